@@ -1,0 +1,37 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from diamond_pricer.cli import options
+from diamond_pricer.cli.display import progress, show_columns
+
+
+def study(
+    file: Annotated[
+        Path | None, Argument(metavar="[FILE]", help="A stock file. By default, the bundled stones.")
+    ] = None,
+    output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="Where the report goes.")] = Path(
+        "study"
+    ),
+    quick: Annotated[bool, Option("--quick", help="Use a sample of the stones, and fewer folds.")] = False,
+    search: Annotated[bool, Option("--search", help="Also search each algorithm's settings. Slow.")] = False,
+    price_basis: options.PriceBasis = None,
+    currency: options.Currency = None,
+    origin: options.Origin = None,
+    column: options.Column = None,
+    sheet: options.Sheet = None,
+) -> None:
+    """Compare the algorithms under the published protocols and ours, and write a report."""
+    with options.train_extra():
+        from diamond_training.listings import open_source
+        from diamond_training.study.report import write_report
+        from diamond_training.study.run import run_study
+    from diamond_pricer.stock.options import ReadingOptions
+
+    source = open_source(file, ReadingOptions.parse(price_basis, currency, origin, column, sheet), "price")
+    show_columns(source.reading.describe())
+    output.mkdir(parents=True, exist_ok=True)
+    with progress(None, "Studying", log_steps=True) as advance:
+        findings = run_study(source, quick=quick, search=search, progress=advance)
+    print(write_report(findings, output))

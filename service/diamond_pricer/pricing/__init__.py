@@ -1,0 +1,1 @@
+"""Stones in; quotes, cut grades and explanations out."""

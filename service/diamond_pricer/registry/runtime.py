@@ -1,0 +1,31 @@
+"""Runs a graph in ONNX Runtime."""
+
+import os
+
+import numpy as np
+
+from diamond_pricer.stones.fields import Rows
+
+# The runtime reads this as it is imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
+import onnxruntime
+
+INPUT, OUTPUT = "stones", "answers"
+# Small enough for the layers to stay in the processor's cache, and for nearest neighbours to fit in memory.
+_CHUNK = 512
+
+
+class Runtime:
+    def __init__(self, graph: bytes) -> None:
+        options = onnxruntime.SessionOptions()
+        # The default pool is sized by the host's cores and spins, whatever a container's quota.
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 4
+        self._run = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"]).run
+
+    def __call__(self, rows: Rows) -> Rows:
+        if len(rows) <= _CHUNK:
+            answers: Rows = self._run((OUTPUT,), {INPUT: rows})[0]
+            return answers
+        return np.concatenate([self(rows[start : start + _CHUNK]) for start in range(0, len(rows), _CHUNK)])

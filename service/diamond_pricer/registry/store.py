@@ -1,0 +1,185 @@
+"""The folder of models: immutable versions, and for each name a note of which one is live."""
+
+import os
+import re
+import secrets
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from filelock import FileLock
+from platformdirs import user_data_path
+from pydantic import BaseModel, ValidationError
+
+from diamond_pricer.errors import DamagedModel, PricerError, UnknownModel, quoted
+from diamond_pricer.files import whole_file
+from diamond_pricer.registry.manifest import Manifest
+from diamond_pricer.registry.model import MANIFEST, Model, load_model, read_manifest
+from diamond_pricer.stones.stone import Task
+
+RESERVED = "bundled-"
+DEFAULT_NAMES = ("price", "cut")
+_NAME = r"[a-z0-9][a-z0-9_-]{0,63}"
+_VERSION = r"[1-9][0-9]{0,8}"
+
+_PACKAGE = Path(__file__).parents[1]
+# A wheel carries the models inside the package; a checkout has them at its top.
+BUNDLED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parents[1] / "models"
+
+
+class Ref(NamedTuple):
+    name: str
+    version: int
+
+    def __str__(self) -> str:
+        return f"{self.name}:{self.version}"
+
+
+class History(BaseModel, defer_build=True):
+    live: int | None = None
+    before: list[int] = []
+
+
+def parse_reference(reference: str) -> tuple[str, int | None]:
+    found = re.fullmatch(rf"({_NAME})(?::({_VERSION}))?", reference)
+    if found is None:
+        raise UnknownModel(f"{quoted(reference)} is not a model's name. Give NAME or NAME:VERSION.")
+    return found[1], int(found[2]) if found[2] else None
+
+
+class Registry:
+    """A user's models, together with the bundled ones."""
+
+    def __init__(self, folder: Path, bundled: Path = BUNDLED) -> None:
+        self.folder = folder
+        self._bundled = bundled
+
+    @classmethod
+    def open(cls, folder: str | os.PathLike[str] | None = None, *, must_exist: bool = True) -> "Registry":
+        """The given folder, else that of DIAMOND_PRICER_MODELS, else the user's own."""
+        named = folder or os.environ.get("DIAMOND_PRICER_MODELS")
+        if not named:
+            return cls(user_data_path("diamond-pricer", appauthor=False) / "models")
+        path = Path(named).expanduser().absolute()
+        if not path.is_dir() and (must_exist or path.exists()):
+            raise PricerError(f"There is no models folder at {named}.")
+        return cls(path)
+
+    def names(self) -> list[str]:
+        found = {path.name for root in (self.folder, self._bundled) for path in root.glob("*")}
+        return sorted(name for name in found if re.fullmatch(_NAME, name) and self.versions(name))
+
+    def versions(self, name: str) -> list[int]:
+        found = (path.name for path in self._home(name).glob("*"))
+        return sorted(int(version) for version in found if re.fullmatch(_VERSION, version))
+
+    def history(self, name: str) -> History:
+        try:
+            return History.model_validate_json((self._home(name) / "live.json").read_bytes())
+        except (FileNotFoundError, NotADirectoryError):
+            return History()
+        except (OSError, ValidationError):
+            raise DamagedModel(
+                f"The live.json of {name} can't be read. Delete it, and promote again."
+            ) from None
+
+    def resolve(self, reference: str) -> Ref:
+        """The real model that `NAME` or `NAME:VERSION` stands for now."""
+        name, version = parse_reference(reference)
+        version = version or self.history(name).live
+        if version is None and name in DEFAULT_NAMES:
+            return self.resolve(RESERVED + name)
+        if version is not None and self.path(Ref(name, version)).is_dir():
+            return Ref(name, version)
+        versions = self.versions(name)
+        if not versions:
+            raise UnknownModel(f"There is no model {reference}. There are: {', '.join(self.names())}.")
+        if version is None:
+            raise UnknownModel(f"No version of {name} is live. Ask for {name}:{versions[-1]}, or promote it.")
+        raise UnknownModel(f"{name} has no version {version}. Its newest is {versions[-1]}.")
+
+    def earlier(self, name: str) -> list[Ref]:
+        """What the name stood for before, the latest first."""
+        refs = [Ref(name, version) for version in reversed(self.history(name).before)]
+        return [*refs, self.resolve(RESERVED + name)] if name in DEFAULT_NAMES else refs
+
+    def path(self, ref: Ref) -> Path:
+        return self._home(ref.name) / str(ref.version)
+
+    def manifest(self, ref: Ref) -> Manifest:
+        return read_manifest(self.path(ref))
+
+    def load(self, ref: Ref) -> Model:
+        return load_model(self.path(ref))
+
+    def check_name(self, name: str, task: Task) -> None:
+        """Raise unless a model for this task may be added under this name."""
+        if not re.fullmatch(_NAME, name):
+            raise PricerError(f"{quoted(name)} can't name a model: use lower-case letters, digits, - and _.")
+        self._check_writable(name)
+        versions = self.versions(name)
+        held = name if name in DEFAULT_NAMES else versions and self.manifest(Ref(name, versions[-1])).task
+        if held and held != task:
+            raise PricerError(f"{name} names a {held} model. Give the {task} model another name.")
+
+    def add(self, manifest: Manifest, files: Mapping[str, bytes]) -> Ref:
+        """Store the next version of the manifest's name. A reader sees all of it or none."""
+        self.check_name(manifest.name, manifest.task)
+        home = self._home(manifest.name)
+        draft = home / f".draft-{secrets.token_hex(4)}"
+        with self._lock(manifest.name):
+            # Only the lock's holder writes drafts, so any other was left by a killed process.
+            for stale in home.glob(".draft-*"):
+                shutil.rmtree(stale, ignore_errors=True)
+            history = self.history(manifest.name)
+            version = max([history.live or 0, *history.before, *self.versions(manifest.name)]) + 1
+            numbered = manifest.model_copy(update={"version": version}).model_dump_json(indent=1) + "\n"
+            draft.mkdir()
+            try:
+                for name, content in {**files, MANIFEST: numbered.encode()}.items():
+                    with whole_file(draft / name) as file:
+                        file.write(content)
+                draft.rename(home / str(version))
+            finally:
+                shutil.rmtree(draft, ignore_errors=True)
+        return Ref(manifest.name, version)
+
+    def promote(self, ref: Ref) -> None:
+        self._check_writable(ref.name)
+        self.load(self.resolve(str(ref)))
+        with self._lock(ref.name):
+            history = self.history(ref.name)
+            if history.live != ref.version:
+                before = [*history.before, history.live] if history.live else history.before
+                self._write_history(ref.name, History(live=ref.version, before=before))
+
+    def rollback(self, name: str) -> Ref:
+        """Make live the version that was live before, and return it."""
+        self._check_writable(name)
+        self.resolve(name)
+        with self._lock(name):
+            history = self.history(name)
+            if history.before:
+                self.load(Ref(name, history.before[-1]))
+                self._write_history(name, History(live=history.before[-1], before=history.before[:-1]))
+            elif history.live and name in DEFAULT_NAMES:
+                self._write_history(name, History())
+            else:
+                raise PricerError(f"{name} has no earlier live version to go back to.")
+            return self.resolve(name)
+
+    def _home(self, name: str) -> Path:
+        return (self._bundled if name.startswith(RESERVED) else self.folder) / name
+
+    def _check_writable(self, name: str) -> None:
+        if name.startswith(RESERVED) and self.folder != self._bundled:
+            raise PricerError(f"Names that start with {RESERVED} are kept for the models that ship.")
+
+    def _lock(self, name: str) -> FileLock:
+        self._home(name).mkdir(parents=True, exist_ok=True)
+        return FileLock(self._home(name) / ".lock")
+
+    def _write_history(self, name: str, history: History) -> None:
+        with whole_file(self._home(name) / "live.json") as file:
+            file.write(history.model_dump_json().encode() + b"\n")

@@ -1,0 +1,1 @@
+"""Stock files in and out."""

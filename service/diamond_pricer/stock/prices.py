@@ -1,0 +1,192 @@
+"""Which column is the asking price, whether it is per carat, and whether it can be for natural stones."""
+
+from dataclasses import dataclass
+from math import log, nan
+
+import numpy as np
+import polars as pl
+
+from diamond_pricer.stock import cells
+from diamond_pricer.stock.cells import Floats
+from diamond_pricer.stock.columns import PRICES, Columns
+from diamond_pricer.stock.headers import header_currency, header_key
+from diamond_pricer.stock.options import ReadingOptions
+from diamond_pricer.stock.remarks import Remarks
+from diamond_pricer.stock.rows import StoneRows, check_numbers
+from diamond_pricer.stones.fields import ASKING_PRICE, RANKS
+from diamond_pricer.stones.numbers import DecimalMark
+
+# Slopes of log price on log weight. A natural stone's total grows about as weight to the 1.8 and a lab-grown
+# one's as weight to the 1.1; per carat, each is one less. Between each pair, the growth settles nothing.
+_PER_CARAT_UNDER, _TOTAL_OVER = (1.15, 0.5), (1.35, 0.7)
+# Rough units to the dollar. They only serve to tell natural from lab-grown, which differ tenfold.
+_PER_DOLLAR = {"INR": 85, "JPY": 150, "CNY": 7, "HKD": 8, "AED": 3.7, "ILS": 3.6, "ZAR": 18, "THB": 34}
+
+
+@dataclass(frozen=True)
+class PriceColumn:
+    place: int
+    per_carat: bool
+    decimal: DecimalMark | None
+    currency: str | None
+
+
+@dataclass(frozen=True)
+class Prices:
+    """A row's asking price comes from the first of the sources that it fills."""
+
+    sources: tuple[PriceColumn, ...]
+    currency_place: int | None
+    currency: str | None
+
+    def read(self, frame: pl.DataFrame, carat: Floats, remarks: Remarks) -> tuple[Floats, pl.Series]:
+        """Totals, and the currency that each is stated in."""
+        totals, stated = np.full(frame.height, nan), []
+        if self.currency_place is not None:
+            code = cells.as_text(frame.to_series(self.currency_place)).str.strip_chars().str.to_uppercase()
+            stated.append(cells.currencies(code).fill_null(code.str.extract("^([A-Z]{3})$")))
+        for source in self.sources:
+            column = frame.to_series(source.place)
+            amounts = check_numbers(
+                ASKING_PRICE, column, cells.amounts(column, source.decimal), remarks, False
+            )
+            totals = np.where(
+                np.isnan(totals), (amounts * carat).round(2) if source.per_carat else amounts, totals
+            )
+            if column.dtype == pl.String and column.str.contains(r"[^0-9., ]").any():
+                stated.append(cells.currencies(column))
+            stated.append(pl.repeat(source.currency, frame.height, dtype=pl.String, eager=True))
+            if not np.isnan(totals).any():
+                break
+        # A bare dollar sign gives way to anything that says which dollar.
+        definite = [pl.when(pl.lit(codes) != "$").then(pl.lit(codes)) for codes in stated]
+        fallback = pl.repeat(self.currency, frame.height, dtype=pl.String)
+        return totals, pl.select(pl.coalesce(*definite, fallback, *stated)).to_series()
+
+
+def file_decimal_mark(columns: Columns, sample: pl.DataFrame) -> DecimalMark:
+    numbers = (columns.of(sample, name) for name in ("carat", "depth", "table", "x", "y", "z", *PRICES))
+    marks = [cells.decimal_marks(column) for column in numbers if column is not None]
+    return "," if marks.count({","}) > marks.count({"."}) else "."
+
+
+def settle_prices(
+    columns: Columns, sample: pl.DataFrame, stones: StoneRows, options: ReadingOptions, decimal: DecimalMark
+) -> tuple[Prices, Floats]:
+    """Also gives the sample's totals, at their highest where the basis stays in doubt."""
+    found = {name: columns.place[name] for name in PRICES if name in columns.place}
+    marks = {name: _decimal_mark(sample.to_series(place), decimal) for name, place in found.items()}
+    amounts = {name: cells.amounts(sample.to_series(place), marks[name]) for name, place in found.items()}
+    amounts = {name: np.where(values > 0, values, nan) for name, values in amounts.items()}
+    carat = stones.values["carat"]
+    per_carat = {name: name == "price_per_carat" for name in found}
+    labelled = [name for name in found if name != "price" and np.isfinite(amounts[name]).any()]
+    if "price" in found:
+        basis, why = _basis(columns, sample, stones, options, amounts["price"])
+        per_carat["price"] = basis == "per-carat"
+        columns.why[found["price"]] = f"{basis}, {why}" if basis else why
+        if basis is None:
+            del per_carat["price"]
+            if not labelled and np.isfinite(amounts["price"]).any():
+                columns.price_doubt = (
+                    f"The file doesn't show whether {columns.header('price')} is the total or the price per "
+                    "carat. Say which with --price-basis total or --price-basis per-carat."
+                )
+    totals = {name: amounts[name] * (carat if flag else 1) for name, flag in per_carat.items()}
+    usable = sorted(totals, key=lambda name: per_carat[name])
+    for name in usable[1:]:
+        if _agree(totals[usable[0]], totals[name]) is False:
+            columns.price_doubt = (
+                f"{columns.header(usable[0])} and {columns.header(name)} give different asking prices. "
+                f"Choose with --column {name}=#{found[name] + 1} or --column {usable[0]}=#{found[usable[0]] + 1}."
+            )
+    sources = tuple(
+        PriceColumn(found[name], per_carat[name], marks[name], header_currency(columns.headers[found[name]]))
+        for name in ([] if columns.price_doubt else usable)
+    )
+    highest = [*totals.values()] or [values * np.maximum(carat, 1) for values in amounts.values()]
+    return (
+        Prices(sources, columns.place.get("currency"), options.currency),
+        np.fmax.reduce([np.full(len(carat), nan), *highest]),
+    )
+
+
+def too_cheap_for_natural(stones: StoneRows, totals: Floats, currency: str | None) -> bool:
+    """Against a rough natural price, from which real markets differ by a factor of two or three."""
+    carat, color, clarity = (stones.values[name] for name in ("carat", "color", "clarity"))
+    grade = 0.08 * (color - RANKS["color"].index("G")) + 0.13 * (clarity - RANKS["clarity"].index("VS2"))
+    natural = 5500 * carat * np.minimum(carat, 3) ** 0.85 * np.exp(grade) * _PER_DOLLAR.get(currency or "", 1)
+    ratios = (totals / natural)[_ordinary(stones) & ~stones.origin_stated & (totals > 0)]
+    return len(ratios) > 0 and bool(np.median(ratios) < 0.18 or np.mean(ratios < 0.1) > 0.25)
+
+
+def _ordinary(stones: StoneRows) -> np.ndarray:
+    values = stones.values
+    plain = (values["color"] >= 0) & (values["clarity"] >= 0) & (values["treated"] == 0)
+    return np.asarray(plain & (stones.remarks.statuses() == 0))
+
+
+def _decimal_mark(column: pl.Series, of_file: DecimalMark) -> DecimalMark | None:
+    own = cells.decimal_marks(column)
+    if own:
+        return own.pop() if len(own) == 1 else None
+    # Every mark is followed by three digits, and money has no three decimals.
+    return None if cells.as_text(column).str.contains("[.,]").sum() >= 3 else of_file
+
+
+def _agree(some: Floats, others: Floats) -> bool | None:
+    gaps = np.abs(some / others - 1)
+    gaps = gaps[np.isfinite(gaps)]
+    return bool(np.mean(gaps < 0.02) >= 0.7) if len(gaps) else None
+
+
+def _basis(
+    columns: Columns, sample: pl.DataFrame, stones: StoneRows, options: ReadingOptions, price: Floats
+) -> tuple[str | None, str]:
+    if options.price_basis:
+        return options.price_basis, "as you said"
+    carat = stones.values["carat"]
+    # Near one carat the two readings are the same, and show nothing.
+    telling = np.where(np.abs(carat - 1) > 0.05, price, nan)
+    sizes = {columns.place.get(name) for name in ("price", "carat", "depth", "table", "x", "y", "z", "id")}
+    for place, header in enumerate(columns.headers):
+        if place not in sizes and (cells.share(sample.to_series(place).head(20), _has_digit) or 0) > 0.5:
+            other = cells.amounts(sample.to_series(place), _decimal_mark(sample.to_series(place), "."))
+            other[other <= 0] = nan
+            if _agree(telling * carat, other):
+                return "per-carat", f"since times the weight it gives {header[:40]}"
+            if _agree(telling / carat, other):
+                return "total", f"since over the weight it gives {header[:40]}"
+    if np.all(carat[price > 0] == 1):
+        return "total", "the same as per carat here"
+    if basis := _basis_from_growth(stones, price):
+        return basis, "from how it grows with weight"
+    if header_key(columns.headers[columns.place["price"]]) == "priceusd":
+        return "total", "as this name is used"
+    return None, "total or per carat is not settled"
+
+
+def _has_digit(cell: str) -> bool | None:
+    return any(character.isdigit() for character in cell) or None
+
+
+def _basis_from_growth(stones: StoneRows, price: Floats) -> str | None:
+    values = stones.values
+    known = _ordinary(stones) & (price > 0)
+    origin = round(values["origin"][known].mean()) if known.any() else 0
+    known &= values["origin"] == origin
+    if known.sum() < 7:
+        return None
+    traits = [np.log(values["carat"]), values["color"], values["clarity"], values["shape"] > 0]
+    design = np.column_stack([*traits, np.ones(len(price))])[known]
+    if design[:, 0].std() < log(1.03):
+        return None
+    inverse = np.linalg.pinv(design)
+    weights = inverse @ np.log(price[known])
+    misses = np.log(price[known]) - design @ weights
+    error = np.sqrt(misses @ misses / (len(misses) - 5) * (inverse[0] @ inverse[0]))
+    slope, under, over = weights[0], _PER_CARAT_UNDER[origin], _TOTAL_OVER[origin]
+    # The slope must be clear of the doubtful band, and the other reading's usual slope out of reach.
+    if slope > over and slope - 3 * error > under:
+        return "total"
+    return "per-carat" if slope < under and slope + 3 * error < over else None

@@ -1,0 +1,115 @@
+"""A stock file's rows, whatever its format, with everything that isn't a data row left out."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import polars as pl
+
+from diamond_pricer.errors import StockFileError
+from diamond_pricer.stock.headers import meanings
+
+BATCH_ROWS = 50_000
+MOST_COLUMNS = 1000
+_SAMPLE_ROWS = 5000
+_MOST_NOTES = 50
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str = ","
+    byte_order_mark: bool = True
+
+
+@dataclass
+class Table:
+    """Frames have their columns named by position, since headers may repeat or be empty."""
+
+    headers: list[str]
+    # Calling it starts again from the first row.
+    read: Callable[[], Iterator[pl.DataFrame]]
+    rows_about: int
+    dialect: Dialect = field(default_factory=Dialect)
+    # Cells as people typed them, among which may be blank rows and footnotes.
+    typed_by_hand: bool = False
+    remarks: list[str] = field(default_factory=list)
+    notes_left_out: int = 0
+
+    @cached_property
+    def sample(self) -> pl.DataFrame:
+        """Enough of the first rows to tell what each column holds."""
+        first = next(self.batches())
+        return first.gather_every(first.height // _SAMPLE_ROWS + 1)
+
+    def batches(self) -> Iterator[pl.DataFrame]:
+        """At least one frame, which is empty if the table is."""
+        return self._without_notes() if self.typed_by_hand else self.read()
+
+    def _without_notes(self) -> Iterator[pl.DataFrame]:
+        held = pl.DataFrame(schema=dict.fromkeys(positions(len(self.headers)), pl.String))
+        any_rows = False
+        for read in self.read():
+            frame = _without_blank_rows(pl.concat([held, read]) if held.height else read)
+            last = frame.tail(_MOST_NOTES).reverse().iter_rows()
+            notes = next((count for count, row in enumerate(last) if not self._is_note(row)), frame.height)
+            # They are notes only if no stone follows, so they wait for the next batch.
+            notes = min(notes, _MOST_NOTES)
+            frame, held = frame.head(frame.height - notes), frame.tail(notes)
+            if frame.height:
+                any_rows = True
+                yield frame
+        self.notes_left_out = held.height if any_rows else 0
+        if not any_rows:
+            yield held
+
+    def _is_note(self, row: tuple[str | None, ...]) -> bool:
+        """A footnote or a line of totals, as against a stone with cells missing."""
+        cells = [(meanings(h), cell.strip()) for h, cell in zip(self.headers, row, strict=True) if cell]
+        cells = [(fields, cell) for fields, cell in cells if cell]
+        if len(cells) == 1 and len(cells[0][1].split()) > 2:
+            return True
+        labelled = re.match(r"(?i)(grand |sub ?)?(totals?|sum|average|avg|count)\b", cells[0][1]) is not None
+        graded = any(fields.keys() & {"color", "clarity"} for fields, _ in cells[labelled:])
+        numbered = any("id" in fields and re.fullmatch(r"\S*\d\S*", cell) for fields, cell in cells)
+        worded = any("shape" in fields for fields, _ in cells) and len(cells) > 1
+        recognised = any(meanings(header).keys() & {"color", "clarity"} for header in self.headers)
+        return not graded and (labelled or (recognised and not numbered and not worded))
+
+
+def positions(count: int) -> list[str]:
+    return [str(place) for place in range(count)]
+
+
+def by_position(frame: pl.DataFrame) -> pl.DataFrame:
+    return frame.rename(dict(zip(frame.columns, positions(frame.width), strict=True)))
+
+
+def in_batches(frame: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    return frame.iter_slices(BATCH_ROWS) if frame.height else iter([frame])
+
+
+def name_columns(header: Iterable[str | None], width: int) -> list[str]:
+    """The header's cells, and a name for each field that rows have past its end."""
+    if width > MOST_COLUMNS:
+        raise StockFileError(f"The file has {width:,} columns; the limit is {MOST_COLUMNS:,}.")
+    names = [name or "" for name in header][:width]
+    return names + [f"column_{place + 1}" for place in range(len(names), width)]
+
+
+def no_header() -> StockFileError:
+    return StockFileError(
+        "No header was found: none of the first rows names columns such as Carat, Color and Clarity. "
+        "Add a header row, or name yours with --column carat=HEADER."
+    )
+
+
+def _without_blank_rows(frame: pl.DataFrame) -> pl.DataFrame:
+    # Each column narrows the search, and usually the first one ends it.
+    blank = pl.int_range(frame.height, eager=True)
+    for column in frame:
+        cells = column if len(blank) == frame.height else column.gather(blank)
+        blank = blank.filter(cells.str.strip_chars().fill_null("") == "")
+        if blank.is_empty():
+            return frame
+    return frame.filter(~pl.int_range(pl.len()).is_in(blank.implode()))

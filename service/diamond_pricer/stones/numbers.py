@@ -1,0 +1,49 @@
+"""Numbers and measurements as the trade types them."""
+
+import re
+from typing import Literal
+
+DecimalMark = Literal[".", ","]
+
+# These patterns also run inside polars, so they keep to the syntax that both engines share.
+UNITS = (
+    r"(?i)^\s*(?:[A-Z]{0,3}[$€£₹¥]|[A-Z]{3}\b|Rs\.?)\s*|\s*(?:[$€£₹¥%]|cts?\.?|carats?|mm|\b[A-Z]{3})?\s*$"
+)
+_SIZE = r"([0-9]{1,3}(?:[.,][0-9]{1,6})?|[.,][0-9]{1,6})"
+_BETWEEN = r"(?:\s*(?:mm)?\s*[-–x×*|/]\s*|\s+)"
+MEASUREMENTS = rf"(?i)^\s*{_SIZE}{_BETWEEN}{_SIZE}{_BETWEEN}{_SIZE}\s*(?:mm)?\s*$"
+
+_GROUPERS = {".": ",'’ \u00a0\u202f", ",": ".'’ \u00a0\u202f"}
+# Groups of two are India's lakhs and crores: 12,34,567.
+NUMBER = {
+    mark: rf"^[-+]?(?:[0-9]+(?:[{mark}][0-9]*)?|[{mark}][0-9]+"
+    rf"|[1-9][0-9]{{0,2}}(?:[{groupers}][0-9]{{2,3}})*[{groupers}][0-9]{{3}}(?:[{mark}][0-9]*)?)$"
+    for mark, groupers in _GROUPERS.items()
+}
+GROUPER = {mark: f"[{groupers}]" for mark, groupers in _GROUPERS.items()}
+
+_BLANKS = frozenset({"", "-", "--", "---", "–", "—", "n/a", "na", "n.a.", "#n/a", "null", "unknown", "?"})
+_LONGEST = 100
+
+
+def is_blank(text: str) -> bool:
+    return text.strip().lower() in _BLANKS
+
+
+def parse_number(text: str, decimal: DecimalMark = ".") -> float | None:
+    """Read `.61`, `$2,274` or `61.5%`. None if the text is no number under this decimal mark."""
+    if len(text) > _LONGEST:
+        return None
+    bare = re.sub(UNITS, "", text).strip()
+    if not re.match(NUMBER[decimal], bare):
+        return None
+    return float(re.sub(GROUPER[decimal], "", bare).replace(",", "."))
+
+
+def parse_measurements(text: str) -> tuple[float, float, float] | None:
+    """Read `6.42-6.46x3.98` and its kin, in millimetres. A lone `0` is three unknowns."""
+    found = re.match(MEASUREMENTS, text) if len(text) <= _LONGEST else None
+    if found is None:
+        return (0.0, 0.0, 0.0) if is_blank(text) or parse_number(text) == 0 else None
+    x, y, z = (float(size.replace(",", ".")) for size in found.groups())
+    return x, y, z

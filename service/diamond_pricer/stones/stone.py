@@ -1,0 +1,243 @@
+"""From JSON or a mapping to a checked stone, and from checked stones to rows of numbers."""
+
+import re
+import struct
+from collections.abc import Callable, Mapping, Sequence
+from difflib import get_close_matches
+from math import nan
+from operator import itemgetter
+from typing import Any, Literal
+
+import numpy as np
+from pydantic_core import ErrorDetails, SchemaValidator, ValidationError
+from pydantic_core import core_schema as schema
+
+from diamond_pricer.errors import Fault, InvalidStone, quoted
+from diamond_pricer.stones.fields import ASKING_PRICE, COLUMNS, FIELDS, NUMBERS, Grade, Number, Rows
+from diamond_pricer.stones.geometry import BUILDS, contradictions, explain_contradictions
+from diamond_pricer.stones.numbers import is_blank, parse_measurements
+
+Task = Literal["price", "cut"]
+# Every field is present: grades as ranks, and unknown numbers and grades as NaN.
+Stone = dict[str, Any]
+
+REQUIRED: dict[Task, tuple[str, ...]] = {"price": ("carat", "color", "clarity"), "cut": ("carat", "table")}
+LONGEST_ID = 200
+ACCEPTS = {
+    **{name: field.accepts for name, field in FIELDS.items()},
+    "measurements": "three sizes in mm, such as 6.42-6.46x3.98",
+    "asking_price": ASKING_PRICE.accepts,
+    "currency": "a three-letter code, such as USD",
+    "id": f"text of up to {LONGEST_ID} characters, or a whole number",
+}
+
+_row_of = itemgetter(*COLUMNS)
+_pack_row = struct.Struct(f"{len(COLUMNS)}f").pack
+_sizes_of = itemgetter("carat", "depth", "x", "y", "z", "shape", "measurements")
+_BUILD_OF = {float(rank): build for rank, build in enumerate(BUILDS)}
+
+
+def to_rows(stones: Sequence[Stone]) -> Rows:
+    packed = b"".join([_pack_row(*_row_of(stone)) for stone in stones])
+    return np.ndarray((len(stones), len(COLUMNS)), np.float32, packed)
+
+
+def fault(field: str, code: str, value: object = None) -> Fault:
+    """What to tell a user about a field that is `missing`, `unreadable` or `out_of_range`."""
+    problem = {
+        "missing": "is missing",
+        "unreadable": f"can't be {quoted(value)}",
+        "out_of_range": f"{quoted(value)} is out of range",
+    }[code]
+    accepts = ACCEPTS[field]
+    return Fault(field=field, code=code, message=f"{field} {problem}: give {accepts}.", accepts=accepts)
+
+
+def read_currency(value: object) -> str | None:
+    if value is None or (isinstance(value, str) and is_blank(value)):
+        return None
+    if not isinstance(value, str) or not re.fullmatch("[A-Za-z]{3}", value.strip()):
+        raise ValueError("unreadable")
+    return value.strip().upper()
+
+
+def _read_measurements(value: object) -> tuple[float, ...] | None:
+    if value is None or (value == 0 and value is not False):
+        return None
+    sizes = parse_measurements(value) if isinstance(value, str) else None
+    if sizes is None:
+        raise ValueError("unreadable")
+    return tuple(NUMBERS[name].read(size) for name, size in zip("xyz", sizes, strict=True))
+
+
+def _take_measurements(stone: Stone) -> None:
+    x, y, z = stone["measurements"]
+    for name, options in (("x", (x, y)), ("y", (x, y)), ("z", (z,))):
+        if all(abs(stone[name] - size) > 0.011 for size in options):
+            message = f"measurements and {name} disagree: give only one of them."
+            accepts = ACCEPTS["measurements"]
+            raise InvalidStone(
+                [Fault(field="measurements", code="contradiction", message=message, accepts=accepts)]
+            )
+    if x == x and y == y:
+        stone.update(x=x, y=y)
+    if z == z:
+        stone["z"] = z
+
+
+class _Ranks(dict[str, float]):
+    """Remembers spellings, so that pydantic finds the usual ones without running any Python."""
+
+    def __init__(self, read: Callable[[object], float]) -> None:
+        self._read = read
+
+    def __missing__(self, spelling: str) -> float:
+        rank = self._read(spelling)
+        if len(self) < 1000 and len(spelling) < 40:
+            self[spelling] = rank
+        return rank
+
+
+def _required(read: Callable[[object], float]) -> Callable[[object], float]:
+    def read_known(value: object) -> float:
+        number = read(value)
+        if number != number:
+            raise ValueError("missing")
+        return number
+
+    return read_known
+
+
+def _field_schema(field: Grade | Number, required: bool) -> schema.TypedDictField:
+    read = _required(field.read) if required else field.read
+    usual: schema.CoreSchema
+    if isinstance(field, Grade):
+        usual = schema.no_info_after_validator_function(
+            _Ranks(read).__getitem__, schema.str_schema(strict=True)
+        )
+    else:
+        usual = schema.float_schema(strict=True, ge=field.least, le=field.most, allow_inf_nan=False)
+    any_form = schema.no_info_plain_validator_function(read)
+    either = schema.union_schema([usual, any_form], mode="left_to_right")
+    return schema.typed_dict_field(either) if required else _optional(either, field.default)
+
+
+def _optional(inner: schema.CoreSchema, default: float | None = None) -> schema.TypedDictField:
+    return schema.typed_dict_field(schema.with_default_schema(inner, default=default), required=False)
+
+
+def _fields_schema(task: Task) -> schema.CoreSchema:
+    stock_number = schema.union_schema(
+        [
+            schema.str_schema(strict=True, max_length=LONGEST_ID),
+            schema.int_schema(strict=True, ge=-(2**63), lt=2**63),
+        ]
+    )
+    fields = {name: _field_schema(field, name in REQUIRED[task]) for name, field in FIELDS.items()} | {
+        "measurements": _optional(schema.no_info_plain_validator_function(_read_measurements)),
+        "asking_price": _field_schema(ASKING_PRICE, required=False),
+        "currency": _optional(schema.no_info_plain_validator_function(read_currency)),
+        "id": _optional(schema.nullable_schema(stock_number)),
+    }
+    if task == "cut":
+        fields["cut"] = _optional(schema.no_info_plain_validator_function(lambda grade: nan), nan)
+    return schema.typed_dict_schema(fields, extra_behavior="forbid")
+
+
+def _fault_of(error: ErrorDetails) -> Fault:
+    if not error["loc"]:
+        if error["type"] == "json_invalid":
+            return Fault(field=None, code="invalid_json", message=f"{error['msg']}.", accepts="a JSON object")
+        message = f"Expected an object, not {quoted(error['input'])}."
+        return Fault(field=None, code="not_an_object", message=message, accepts="a JSON object")
+    name = str(error["loc"][0])[:40]
+    if name not in ACCEPTS:
+        close = get_close_matches(name.lower(), ACCEPTS, n=1)
+        message = f"{quoted(name)} is not a field of a stone." + (
+            f" Did you mean {close[0]}?" if close else ""
+        )
+        return Fault(field=name, code="unknown_field", message=message, accepts=", ".join(ACCEPTS))
+    cause = "missing" if error["type"] == "missing" else str(error.get("ctx", {}).get("error"))
+    return fault(name, cause if cause in ("missing", "out_of_range") else "unreadable", error["input"])
+
+
+def _invalid(error: ValidationError) -> InvalidStone:
+    # A field's last error is that of its most lenient reading, which says the most.
+    last = {detail["loc"][:1]: detail for detail in error.errors(include_url=False)}
+    return InvalidStone([_fault_of(detail) for detail in list(last.values())[: len(ACCEPTS)]])
+
+
+class StoneChecker:
+    """Checks stones for one task. Whatever is wrong with one comes as an `InvalidStone`."""
+
+    def __init__(self, task: Task) -> None:
+        self._needs_depth = task == "cut"
+        fields = _fields_schema(task)
+        self._one = SchemaValidator(fields)
+        one_or_error = schema.union_schema(
+            [fields, schema.no_info_plain_validator_function(self._error_in)], mode="left_to_right"
+        )
+        self._entry = one_or_error
+
+    def from_json(self, body: bytes) -> Stone:
+        try:
+            return self._cross_check(self._one.validate_json(body))
+        except ValidationError as error:
+            raise _invalid(error) from None
+
+    def from_mapping(self, stone: Mapping[str, Any]) -> Stone:
+        try:
+            return self._cross_check(self._one.validate_python(stone))
+        except ValidationError as error:
+            raise _invalid(error) from None
+
+    def batch_reader(self, most: int) -> Callable[[bytes], list[Stone | InvalidStone]]:
+        """A reader of `{"stones": [...]}`. It raises `ValidationError` only for a fault in that wrapping."""
+        stones = schema.typed_dict_field(schema.list_schema(self._entry, max_length=most))
+        validate = SchemaValidator(
+            schema.typed_dict_schema({"stones": stones}, extra_behavior="forbid")
+        ).validate_json
+
+        def read(body: bytes) -> list[Stone | InvalidStone]:
+            entries: list[Stone | InvalidStone] = validate(body)["stones"]
+            for place, entry in enumerate(entries):
+                if type(entry) is dict:
+                    try:
+                        self._cross_check(entry)
+                    except InvalidStone as error:
+                        entries[place] = error.with_traceback(None)
+            return entries
+
+        return read
+
+    def _error_in(self, stone: Any) -> Stone | InvalidStone:
+        try:
+            return self.from_mapping(stone)
+        except InvalidStone as error:
+            return InvalidStone(error.faults)
+
+    def _cross_check(self, stone: Stone) -> Stone:
+        carat, depth, x, y, z, shape, measurements = _sizes_of(stone)
+        if measurements:
+            _take_measurements(stone)
+            x, y, z = stone["x"], stone["y"], stone["z"]
+        if bits := contradictions(carat, depth, x, y, z, _BUILD_OF[shape]):
+            raise InvalidStone(explain_contradictions(bits, shape))
+        if self._needs_depth and lacks_depth(depth, x, y, z):
+            raise InvalidStone([NO_DEPTH])
+        return stone
+
+
+def lacks_depth(depth: Any, x: Any, y: Any, z: Any) -> Any:
+    """Whether the depth is neither given nor can be worked out, for one stone or for columns."""
+    volume = x * y * z
+    return (depth != depth) & (volume != volume)
+
+
+NO_DEPTH = Fault(
+    field="depth",
+    code="missing",
+    message="A cut grade needs depth, or all three measurements.",
+    accepts=ACCEPTS["depth"],
+)
+CHECKERS: dict[Task, StoneChecker] = {"price": StoneChecker("price"), "cut": StoneChecker("cut")}

@@ -1,0 +1,46 @@
+"""What fitting either task yields."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from diamond_pricer.errors import TrainingError
+from diamond_pricer.registry.manifest import Support
+from diamond_pricer.stones.fields import Rows
+from diamond_training.estimator import Estimator
+from diamond_training.features import Inputs
+from diamond_training.support import FLAGS
+
+# Told what is about to be done, once for each model fitted.
+Progress = Callable[[str], None]
+
+_REFUSING = sum(2**bit for bit, flag in enumerate(FLAGS) if flag.refuses)
+
+
+@dataclass(frozen=True)
+class Fitted:
+    graph: bytes
+    outputs: list[str]
+    support: list[Support]
+    parameters: dict[str, Any]
+    metrics: dict[str, Any]
+    # The exported graph's answer for every row of the file, from a fold that never saw that stone.
+    held_out: Rows
+
+
+def answered(answers: np.ndarray) -> np.ndarray:
+    return np.asarray(answers[:, -1].astype(np.int64) & _REFUSING == 0)
+
+
+def check_export(estimator: Estimator, inputs: Inputs, rows: Rows) -> None:
+    graph, tensor = inputs.start()
+    sample = np.ascontiguousarray(rows[:: len(rows) // 2000 + 1])
+    gaps = np.abs(graph.runtime(estimator.add_to(graph, tensor))(sample) - estimator.predict(sample)).max(
+        axis=1
+    )
+    # Rounding may settle a tie between neighbours the other way, so a rare stone is allowed to differ.
+    differing = 1 - np.mean(gaps < 1e-3)
+    if differing > 0.02:
+        raise TrainingError(f"The exported model disagrees with the fitted one on {differing:.1%} of stones.")

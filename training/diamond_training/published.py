@@ -1,0 +1,143 @@
+"""Fits one of the study's algorithms so that it can be served, and converts it to ONNX."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import onnx
+from onnxmltools import convert_xgboost
+from onnxmltools.convert.common.data_types import FloatTensorType as XgboostInput
+from skl2onnx import to_onnx
+from sklearn.base import is_classifier
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.exceptions import ConvergenceWarning
+from xgboost import XGBModel
+
+from diamond_pricer.stones.fields import Rows
+from diamond_pricer.stones.stone import Task
+from diamond_training.algorithms import Algorithm
+from diamond_training.estimator import Lesson
+from diamond_training.features import INPUTS, USED, blanked, known, measure
+from diamond_training.graph import ML_OPSET, OPSET, Graph, Tensor
+
+_LEAST_CHANCE = 1e-3
+# A served model that holds rows holds no more than this many, to stay small and quick.
+_MOST_ROWS_HELD = 20_000
+# A nearby stone is one of like weight and grades; its proportions matter far less to its price.
+_MINOR = 0.2
+
+
+def make_estimator(algorithm: Algorithm, task: Task, seed: int, **settings: Any) -> Any:
+    estimator = algorithm.make[task](**settings)
+    return estimator.set_params(random_state=seed) if "random_state" in estimator.get_params() else estimator
+
+
+def fit_quietly(estimator: Any, features: Any, target: Any) -> Any:
+    with warnings.catch_warnings():
+        # Stopping at the iteration limit is part of the settings, and the metrics show what it costs.
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        return estimator.fit(features, target)
+
+
+class PublishedEstimator:
+    def __init__(self, algorithm: Algorithm, lesson: Lesson) -> None:
+        self._task: Task = "cut" if lesson.classes else "price"
+        rng = np.random.default_rng(lesson.seed)
+        # A quarter more rows with fields hidden, so that it can answer without them.
+        extra = rng.permutation(len(lesson.rows))[: len(lesson.rows) // 4]
+        rows = np.concatenate([lesson.rows, blanked(lesson.rows[extra], self._task, rng)])
+        target = np.concatenate([lesson.target, lesson.target[extra]])
+        most = algorithm.most_rows or (_MOST_ROWS_HELD if algorithm.keeps_rows else len(rows))
+        order = rng.permutation(len(rows))
+        if lesson.classes:
+            # One of each grade comes first, so that sampling loses none.
+            order = np.concatenate([np.unique(target, return_index=True)[1], order])
+        rows, target = rows[order[:most]], target[order[:most]]
+
+        self._choose_features(algorithm, lesson, rows)
+        graph, inputs = lesson.inputs.start()
+        self._features = graph.runtime(self._add_features(graph, inputs))
+        self._offset = 0.0 if lesson.classes else float(target.mean())
+        model = make_estimator(algorithm, self._task, lesson.seed, **algorithm.served.get(self._task, {}))
+        if len(rows) < 2000 and "early_stopping" in model.get_params():
+            model.set_params(early_stopping=False)
+        self.parameters = {
+            name: value
+            for name, value in model.get_params().items()
+            if isinstance(value, int | str | tuple) or (isinstance(value, float) and value == value)
+        } | {"training_rows": len(rows)}
+        if is_classifier(model) and not hasattr(model, "predict_proba"):
+            everything = np.arange(len(rows))
+            model = CalibratedClassifierCV(model, cv=[(everything, everything)])
+        self._model = fit_quietly(
+            model, self._features(rows), target.astype(int) if lesson.classes else target - self._offset
+        )
+
+    def _choose_features(self, algorithm: Algorithm, lesson: Lesson, rows: Rows) -> None:
+        measures = measure(rows)
+        # Trees get exact values: a logarithm or a scale can round differently from call to call, and flip a branch.
+        skipped = ("log_carat",) if algorithm.is_trees else ("carat",)
+        varied = [n for n in USED[self._task] if n not in skipped and len(np.unique(known(measures, n))) > 1]
+        kinds = [] if algorithm.is_trees else [name for name in varied if name in ("shape", "lab")]
+        plain = [name for name in varied if name not in kinds]
+        plain += [
+            f"no_{name}"
+            for name in plain
+            if len(known(measures, name)) < len(rows) and name not in ("elongation", "bulk")
+        ]
+        self._plain = plain or ["carat"]
+        self._kinds = [(name, value) for name in kinds for value in np.unique(known(measures, name))]
+        self._scale = None
+        if not algorithm.is_trees:
+            graph, inputs = lesson.inputs.start()
+            values = graph.runtime(_columns(graph, inputs, self._plain))(rows)
+            major = ("log_carat", "color", "clarity") if self._task == "price" else ("depth", "table")
+            say = [1 if name in major or not algorithm.keeps_rows else _MINOR for name in self._plain]
+            low, high = np.quantile(values, [0.0005, 0.9995], axis=0)
+            self._scale = low, high, values.mean(axis=0), say / np.maximum(values.std(axis=0), 1e-6)
+
+    def _add_features(self, graph: Graph, inputs: Tensor) -> Tensor:
+        features = _columns(graph, inputs, self._plain)
+        if self._scale:
+            low, high, mean, factor = self._scale
+            within = graph.op("Min", graph.op("Max", features, low), high)
+            features = graph.op("Mul", graph.op("Sub", within, mean), factor)
+        if not self._kinds:
+            return features
+        names, values = zip(*self._kinds, strict=True)
+        return graph.join(features, graph.floats(graph.op("Equal", _columns(graph, inputs, names), values)))
+
+    def predict(self, rows: Rows) -> Rows:
+        if self._task == "cut":
+            return np.asarray(np.log(self._model.predict_proba(self._features(rows)) + _LEAST_CHANCE))
+        return np.asarray(self._model.predict(self._features(rows))[:, None] + self._offset)
+
+    def add_to(self, graph: Graph, inputs: Tensor) -> Tensor:
+        output = graph.include(self._converted(), self._add_features(graph, inputs))
+        if self._task == "cut":
+            return graph.op("Log", graph.op("Add", output, _LEAST_CHANCE))
+        return graph.op("Add", graph.op("Reshape", output, graph.constant([-1, 1], np.int64)), self._offset)
+
+    def _converted(self) -> onnx.ModelProto:
+        width, converted = self._model.n_features_in_, None
+        if isinstance(self._model, XGBModel):
+            converted = convert_xgboost(self._model, "trees", [("features", XgboostInput([None, width]))])
+        else:
+            options: dict[str, Any] = {"zipmap": False} if self._task == "cut" else {}
+            if hasattr(self._model, "n_neighbors"):
+                options["optim"] = None
+            converted = to_onnx(
+                self._model,
+                np.zeros((1, width), np.float32),
+                options={id(self._model): options} if options else None,
+                target_opset={"": OPSET, "ai.onnx.ml": ML_OPSET},
+            )
+        assert isinstance(converted, onnx.ModelProto)
+        return converted
+
+
+def _columns(graph: Graph, inputs: Tensor, names: Sequence[str]) -> Tensor:
+    return graph.op(
+        "Gather", inputs, graph.constant([INPUTS.index(name) for name in names], np.int64), axis=1
+    )
