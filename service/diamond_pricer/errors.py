@@ -1,6 +1,6 @@
 """Faults that a user can put right. Each says what is wrong in words fit to show them."""
 
-from typing import ClassVar, TypedDict
+from typing_extensions import TypedDict
 
 
 class Fault(TypedDict):
@@ -13,7 +13,7 @@ class Fault(TypedDict):
 class PricerError(Exception):
     """The base of every error that this package raises on purpose."""
 
-    code: ClassVar[str] = "error"
+    code = "error"
 
 
 class StoneError(PricerError):
@@ -47,8 +47,19 @@ class DamagedModel(PricerError):
     code = "damaged_model"
 
 
+class ColumnReading(TypedDict):
+    """How one column was read. One with no field is only carried through."""
+
+    number: int
+    header: str
+    field: str | None
+    note: str | None
+
+
 class StockFileError(PricerError):
     code = "unreadable_file"
+    # Set when the header was found, so that a user can correct how it was read.
+    columns: list[ColumnReading] | None = None
 
 
 class FileTooLarge(StockFileError):

@@ -13,7 +13,9 @@ from diamond_training.support import weight_limits
 
 # How far a single step may stray from its input's trend, against the trend itself. With few stones the
 # penalty on weights then leaves mostly trends, and with many it hardly matters.
-_STEP, _DETAIL = 0.35, 0.15
+_STEP, _DETAIL = 0.5, 0.1
+# The weights at which every market steps up, and by about how much against one another.
+_MAIN_STEPS = {0.5: 1, 0.7: 1, 0.9: 1, 1: 2, 1.5: 1, 2: 1, 3: 1}
 
 
 @dataclass
@@ -66,13 +68,14 @@ def price_encoding(measures: Rows) -> Encoding:
     encoding.add([Ramp("log_carat", lightest, heaviest)], np.array([[heaviest - lightest]]), rising=True)
     knots = np.array([weight - gap for weight in KEY_WEIGHTS for gap in (0.01, 0)])
     weights = ramps_between("carat", np.clip(knots, carats.min(), carats.max()))
-    encoding.add(weights, _STEP * np.eye(len(weights)), rising=True)
+    main = np.array([_MAIN_STEPS.get(ramp.end, 0) for ramp in weights])
+    encoding.add(weights, np.column_stack([0.3 * main, np.diag(np.where(main, 0.35, 0.15))]), rising=True)
     for grade in ORDERED:
-        step, trend = (_STEP, 0.3) if grade in ("color", "clarity") else (_DETAIL, _DETAIL)
+        step, trend = (_STEP, 0.3) if grade in ("color", "clarity") else (_DETAIL, 0.15)
         encoding.add_curve(ramps_between(grade, known(measures, grade)), step, trend, rising=True)
     encoding.add_curve(ramps_between("fluorescence", known(measures, "fluorescence")), _DETAIL, _DETAIL)
     encoding.add_kinds("shape", measures, 1)
-    encoding.add_kinds("lab", measures, _STEP)
+    encoding.add_kinds("lab", measures, 0.35)
     for proportion in PROPORTIONS:
         encoding.add_curve(quantile_ramps(proportion, measures, 6), _DETAIL, 0)
     for optional in ("cut", "polish", "symmetry", "fluorescence", "depth", "table", "spread"):

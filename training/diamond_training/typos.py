@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.linear_model import Ridge
 
-from diamond_pricer.stones.fields import COLUMN, Rows
+from diamond_pricer.stones.fields import COLUMN, RANKS, Rows
 from diamond_training.features import Floats
 
 # A lost or doubled digit is a factor of ten. Real bargains and premiums stay well inside four.
@@ -15,7 +15,8 @@ def mistyped_prices(rows: Rows, prices: Floats) -> np.ndarray:
     weight, color, clarity, shape = (
         rows[:, COLUMN[n]].astype(float) for n in ("carat", "color", "clarity", "shape")
     )
-    traits = np.column_stack([np.log(weight), color / 8, clarity / 5])
+    # Below N, colour makes little more difference.
+    traits = np.column_stack([np.log(weight), np.maximum(color, RANKS["color"].index("N")) / 8, clarity / 5])
     traits -= np.median(traits, axis=0)
     products = [traits[:, a] * traits[:, b] / 3 for a in range(3) for b in range(a + 1)]
     features = np.column_stack([traits, *products, (shape > 0) / 3])

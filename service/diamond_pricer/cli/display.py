@@ -3,10 +3,8 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from diamond_pricer.stock.summary import ColumnReading
+from diamond_pricer.errors import ColumnReading
 
 
 def _printable(text: str) -> str:
@@ -27,7 +25,7 @@ def aligned(rows: Iterable[Sequence[object]], indent: str = "  ") -> str:
     )
 
 
-def show_columns(columns: "list[ColumnReading]") -> None:
+def show_columns(columns: list[ColumnReading]) -> None:
     read = [column for column in columns if column["field"] or column["note"]]
     say("Columns:")
     say(

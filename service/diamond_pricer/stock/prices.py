@@ -16,9 +16,12 @@ from diamond_pricer.stock.rows import StoneRows, check_numbers
 from diamond_pricer.stones.fields import ASKING_PRICE, RANKS
 from diamond_pricer.stones.numbers import DecimalMark
 
-# Slopes of log price on log weight. A natural stone's total grows about as weight to the 1.8 and a lab-grown
-# one's as weight to the 1.1; per carat, each is one less. Between each pair, the growth settles nothing.
-_PER_CARAT_UNDER, _TOTAL_OVER = (1.15, 0.5), (1.35, 0.7)
+# By origin. Price per carat grows with weight as some power, and the total as that power plus one. The power
+# is a multiple of what a grade of colour and of clarity add together, since a market that pays little for
+# grades pays little for size. Half a power more divides the two readings, and stays within these bounds.
+_POWER_PER_GRADE, _DIVIDE_WITHIN = (4, 1.5), ((0.95, 1.5), (0.5, 0.85))
+# How far markets stray from that rule, and the log odds that count as settled.
+_STRAY, _SURE = 0.2, 3
 # Rough units to the dollar. They only serve to tell natural from lab-grown, which differ tenfold.
 _PER_DOLLAR = {"INR": 85, "JPY": 150, "CNY": 7, "HKD": 8, "AED": 3.7, "ILS": 3.6, "ZAR": 18, "THB": 34}
 
@@ -185,8 +188,6 @@ def _basis_from_growth(stones: StoneRows, price: Floats) -> str | None:
     weights = inverse @ np.log(price[known])
     misses = np.log(price[known]) - design @ weights
     error = np.sqrt(misses @ misses / (len(misses) - 5) * (inverse[0] @ inverse[0]))
-    slope, under, over = weights[0], _PER_CARAT_UNDER[origin], _TOTAL_OVER[origin]
-    # The slope must be clear of the doubtful band, and the other reading's usual slope out of reach.
-    if slope > over and slope - 3 * error > under:
-        return "total"
-    return "per-carat" if slope < under and slope + 3 * error < over else None
+    divide = np.clip(_POWER_PER_GRADE[origin] * (weights[1] + weights[2]) + 0.5, *_DIVIDE_WITHIN[origin])
+    odds_of_total = (weights[0] - divide) / (_STRAY**2 + error**2)
+    return None if abs(odds_of_total) < _SURE else "total" if odds_of_total > 0 else "per-carat"

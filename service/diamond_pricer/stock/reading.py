@@ -4,14 +4,13 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from diamond_pricer.errors import StockFileError
+from diamond_pricer.errors import ColumnReading, StockFileError
 from diamond_pricer.stock.cells import Floats
-from diamond_pricer.stock.columns import PRICES, find_columns, listed
+from diamond_pricer.stock.columns import PRICES, Columns, find_columns, listed
 from diamond_pricer.stock.options import ReadingOptions
 from diamond_pricer.stock.prices import file_decimal_mark, settle_prices, too_cheap_for_natural
 from diamond_pricer.stock.remarks import Remarks
 from diamond_pricer.stock.rows import StoneRows
-from diamond_pricer.stock.summary import ColumnReading
 from diamond_pricer.stock.table import Table
 from diamond_pricer.stones.fields import Rows
 from diamond_pricer.stones.grades import ORIGIN
@@ -32,6 +31,14 @@ class Reading:
 
     def __init__(self, table: Table, options: ReadingOptions, task: Task = "price") -> None:
         self.table, self.options, self._required = table, options, REQUIRED[task]
+        self.columns = Columns(table.headers)
+        try:
+            self._settle(table, options, task)
+        except StockFileError as error:
+            error.columns = self.describe()
+            raise
+
+    def _settle(self, table: Table, options: ReadingOptions, task: Task) -> None:
         self.columns = find_columns(table, options)
         self._require_columns()
         stones = StoneRows(table.sample, self.columns, options.origin, self._required)

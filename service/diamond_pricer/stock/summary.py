@@ -4,14 +4,7 @@ from typing import Any
 
 from typing_extensions import TypedDict
 
-
-class ColumnReading(TypedDict):
-    """How one column was read. One with no field is only carried through."""
-
-    number: int
-    header: str
-    field: str | None
-    note: str | None
+from diamond_pricer.errors import ColumnReading
 
 
 class Reason(TypedDict):

@@ -1,0 +1,87 @@
+"""Puts the service together."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import cache, partial
+from importlib.metadata import version
+from pathlib import Path
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
+from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp
+
+from diamond_pricer.api import files, status
+from diamond_pricer.api.exchange import problem_reply
+from diamond_pricer.api.gateway import Gateway
+from diamond_pricer.api.openapi import describe
+from diamond_pricer.api.problems import Refusal, invalid_request
+from diamond_pricer.api.service import Service
+from diamond_pricer.api.stones import StoneRoutes
+
+_WEB = Path(__file__).parents[1] / "web"
+
+
+def create_app(service: Service) -> ASGIApp:
+    api = FastAPI(
+        title="diamond-pricer",
+        version=version("diamond-pricer"),
+        summary="Prices a diamond and grades its cut.",
+        lifespan=_lifespan,
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        exception_handlers=dict.fromkeys((HTTPException, RequestValidationError, Exception), _on_error),
+    )
+    api.state.service, api.state.desk = service, files.FileDesk(service)
+    api.openapi = cache(partial(describe, api, service.pricer))  # type: ignore[method-assign]
+    api.include_router(files.router)
+    api.include_router(status.router)
+    api.add_route("/", partial(_page, "index.html"), include_in_schema=False)
+    api.add_route("/docs", partial(_page, "docs.html"), include_in_schema=False)
+    api.mount("/static", StaticFiles(directory=_WEB))
+    app: ASGIApp = Gateway(service, api, StoneRoutes(service).routes)
+    if not service.settings.cors_origins:
+        return app
+    return CORSMiddleware(
+        app,
+        allow_origins=[origin.rstrip("/") for origin in service.settings.cors_origins],
+        allow_methods=("GET", "POST"),
+        allow_headers=("authorization", "x-api-key", "x-request-id"),
+        expose_headers=("x-request-id", "retry-after"),
+    )
+
+
+@asynccontextmanager
+async def _lifespan(api: FastAPI) -> AsyncIterator[None]:
+    following = asyncio.create_task(api.state.service.follow_registry())
+    yield
+    following.cancel()
+    api.state.desk.close()
+
+
+async def _page(name: str, request: Request) -> Response:
+    return FileResponse(_WEB / name)
+
+
+async def _on_error(request: Request, error: Exception) -> Response:
+    """FastAPI raises any other error again after this has answered, and the gateway logs it."""
+    extra = {}
+    if isinstance(error, ClientDisconnect):
+        raise error
+    if isinstance(error, RequestValidationError):
+        first = error.errors()[0]
+        name = str(first["loc"][1])
+        error = invalid_request(
+            name, "unreadable", f"{name}: {first['msg']}.", first.get("ctx", {}).get("expected")
+        )
+    elif isinstance(error, HTTPException):
+        extra = dict(error.headers or {})
+        error = Refusal("method_not_allowed" if error.status_code == 405 else "not_found", f"{error.detail}.")
+    code, headers, body = problem_reply(request.scope, error)
+    return Response(body, code, {name.decode(): value.decode() for name, value in headers} | extra)

@@ -1,0 +1,77 @@
+"""JSON logs on stderr. Lines are queued, so a slow reader of the log never holds up an answer."""
+
+import logging
+import os
+import threading
+import time
+import traceback
+from collections import deque
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import lru_cache
+from typing import Any
+
+import orjson
+
+_MOST_QUEUED = 20_000
+# A pipe keeps a write whole up to this size, so that workers' lines don't mix.
+_WHOLE = 4096
+
+
+@lru_cache(4)
+def _second(timestamp: int) -> str:
+    return f"{datetime.fromtimestamp(timestamp, UTC):%Y-%m-%dT%H:%M:%S}"
+
+
+class Log(logging.Handler):
+    """Also takes the libraries' warnings."""
+
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self.dropped = 0
+        self._queue: deque[bytes] = deque()
+        self._closing = threading.Event()
+        self._writer = threading.Thread(target=self._write_until_closed, daemon=True)
+        self._writer.start()
+
+    def write(self, level: str, event: str, details: dict[str, Any]) -> None:
+        if len(self._queue) >= _MOST_QUEUED:
+            self.dropped += 1
+            return
+        now = time.time()
+        line = {
+            "time": f"{_second(int(now))}.{int(now % 1 * 1000):03}Z",
+            "level": level,
+            "event": event,
+            **details,
+        }
+        self._queue.append(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE))
+
+    def failure(self, error: BaseException, request_id: str | None = None) -> None:
+        # The error's own text may quote a stone, so only its type and place are kept.
+        frames = [f"{f.filename}:{f.lineno} in {f.name}" for f in traceback.extract_tb(error.__traceback__)]
+        self.write(
+            "error", "failure", {"request_id": request_id, "error": type(error).__name__, "at": frames[-12:]}
+        )
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.exc_info and record.exc_info[1]:
+            self.failure(record.exc_info[1])
+        else:
+            self.write(record.levelname.lower(), "server", {"message": record.getMessage()})
+
+    def finish(self) -> None:
+        self._closing.set()
+        self._writer.join(timeout=1)
+
+    def _write_until_closed(self) -> None:
+        while not self._closing.wait(0.05):
+            self._write_queued()
+        self._write_queued()
+
+    def _write_queued(self) -> None:
+        text, start = b"".join([self._queue.popleft() for _ in range(len(self._queue))]), 0
+        with suppress(OSError):
+            while start < len(text):
+                end = text.rfind(b"\n", start, start + _WHOLE) + 1 or start + _WHOLE
+                start += os.write(2, text[start:end])

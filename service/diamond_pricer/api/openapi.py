@@ -1,0 +1,194 @@
+"""The API reference. A stone's schema comes from the declaration of its fields."""
+
+from typing import Any
+
+from fastapi import FastAPI
+from fastapi.openapi.utils import get_openapi
+from pydantic import TypeAdapter
+
+from diamond_pricer.api.problems import KINDS, MEDIA_TYPE, Problem, Refusal, problem_for
+from diamond_pricer.errors import StoneError
+from diamond_pricer.pricing.answers import CutGrade, Explanation, Quote
+from diamond_pricer.pricing.pricer import Pricer
+from diamond_pricer.stones.fields import ASKING_PRICE, FIELDS, Grade, Number
+from diamond_pricer.stones.stone import ACCEPTS, LONGEST_ID, REQUIRED, Task
+
+Schema = dict[str, Any]
+
+MODEL_ABOUT = "`NAME` or `NAME:VERSION`. By default, the live model."
+MEDIA_TYPES = {
+    "csv": "text/csv; charset=utf-8",
+    "tsv": "text/tab-separated-values; charset=utf-8",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "parquet": "application/vnd.apache.parquet",
+}
+FILE_BODY = {
+    "requestBody": {
+        "required": True,
+        "description": "The file itself: CSV, TSV, xlsx, xls or Parquet.",
+        "content": {
+            "application/octet-stream": {"schema": {"type": "string", "format": "binary"}},
+            "text/csv": {
+                "schema": {"type": "string"},
+                "example": "Stock #,Carat,Color,Clarity\nA-7,0.9,G,VS2\n",
+            },
+        },
+    }
+}
+
+_STONE = {
+    "id": "A-7",
+    "carat": 0.9,
+    "color": "G",
+    "clarity": "VS2",
+    "cut": "Ideal",
+    "depth": 61.8,
+    "table": 57,
+}
+_FAULTY_STONES = {"invalid_stone": _STONE | {"color": "GG"}, "unsupported_stone": _STONE | {"shape": "oval"}}
+_STONE_PROBLEMS = ("invalid_stone", "unsupported_stone", "invalid_request", "unknown_model", "damaged_model")
+_MODEL = {"name": "model", "in": "query", "description": MODEL_ABOUT, "schema": {"type": "string"}}
+_WHAT_IF = {
+    "name": "what_if",
+    "in": "query",
+    "description": "The stones are made up, as for a price grid: leave them out of the stone and drift metrics.",
+    "schema": {"type": "boolean"},
+}
+
+
+def _ref(name: str) -> Schema:
+    return {"$ref": f"#/components/schemas/{name}"}
+
+
+def problems(*codes: str, guarded: bool = True) -> dict[int | str, Schema]:
+    """A route's error responses. A guarded route may also want a key, or be busy."""
+    responses: dict[int | str, Schema] = {}
+    for code in (*codes, *(("unauthorized", "busy") if guarded else ())):
+        status, title = KINDS[code]
+        response = responses.setdefault(
+            status, {"content": {MEDIA_TYPE: {"schema": _ref("Problem"), "examples": {}}}}
+        )
+        response["description"] = " or ".join(filter(None, (response.get("description"), title)))
+        response["content"][MEDIA_TYPE]["examples"][code] = {"value": problem_for(Refusal(code, f"{title}."))}
+    return responses
+
+
+def _field_schema(field: Grade | Number) -> Schema:
+    about = f"{field.about} Give {field.accepts}."
+    if isinstance(field, Number):
+        return {"type": ["number", "string", "null"], "description": f"{about} 0 means unknown."}
+    if field.name == "treated":
+        return {"type": ["boolean", "string", "null"], "description": field.about}
+    return {"type": ["string", "null"], "description": f"{about} The trade's spellings are understood."}
+
+
+def _stone_schema(task: Task) -> Schema:
+    fields = {name: _field_schema(field) for name, field in {**FIELDS, "asking_price": ASKING_PRICE}.items()}
+    fields |= {
+        "measurements": {
+            "type": ["string", "null"],
+            "description": f"In place of x, y and z: {ACCEPTS['measurements']}.",
+        },
+        "currency": {
+            "type": ["string", "null"],
+            "description": "Of the asking price. By default, the model's.",
+        },
+        "id": {"type": ["string", "integer", "null"], "maxLength": LONGEST_ID, "description": "Echoed."},
+    }
+    required = {name: fields[name] | {"type": fields[name]["type"][:-1]} for name in REQUIRED[task]}
+    return {
+        "type": "object",
+        "properties": required | fields | required,
+        "required": list(required),
+        "additionalProperties": False,
+    }
+
+
+def _listed(key: str, item: Schema) -> Schema:
+    return {"type": "object", "properties": {key: {"type": "array", "items": item}}, "required": [key]}
+
+
+def _operation(
+    summary: str, body: Schema, request: Any, answer: Schema, example: Any, refusals: Schema
+) -> Schema:
+    responses = problems(*_STONE_PROBLEMS, "too_large", "too_slow")
+    responses[422]["content"][MEDIA_TYPE]["examples"] |= refusals
+    responses[200] = {
+        "description": "The answer.",
+        "content": {"application/json": {"schema": answer, "example": example}},
+    }
+    return {
+        "tags": ["Stones"],
+        "summary": summary,
+        "operationId": summary.lower().replace(" ", "_"),
+        "parameters": [_MODEL],
+        "requestBody": {
+            "required": True,
+            "content": {"application/json": {"schema": body, "example": request}},
+        },
+        "responses": {str(status): responses[status] for status in sorted(responses)},
+    }
+
+
+def _stone_paths(pricer: Pricer) -> Schema:
+    """The examples are real answers of the bundled models."""
+    refusals = {}
+    for code, stone in _FAULTY_STONES.items():
+        try:
+            pricer.price(stone, "bundled-price")
+        except StoneError as error:
+            refusals[code] = {"value": problem_for(error)}
+    paths: Schema = {}
+    for path, verb, stone_name, answer, example in (
+        ("/price", "Price", "Stone", "Quote", pricer.price(_STONE, "bundled-price")),
+        ("/cut-class", "Grade", "StoneToGrade", "CutGrade", pricer.cut_class(_STONE, "bundled-cut")),
+    ):
+        one = _operation(f"{verb} a stone", _ref(stone_name), _STONE, _ref(answer), example, refusals)
+        failed = {"type": "object", "properties": {"error": _ref("Problem")}, "required": ["error"]}
+        results = _listed("results", {"anyOf": [_ref(answer), failed]})
+        shown = {"results": [example, {"error": refusals["unsupported_stone"]["value"]}]}
+        stones = {"stones": [_STONE, _FAULTY_STONES["unsupported_stone"]]}
+        many = _operation(
+            f"{verb} many stones", _listed("stones", _ref(stone_name)), stones, results, shown, {}
+        )
+        many["parameters"] = [_MODEL, _WHAT_IF]
+        paths |= {path: {"post": one}, f"{path}/batch": {"post": many}}
+    explained: Any = pricer.explain(_STONE, "bundled-price")
+    explained |= {key: explained[key][:2] for key in ("by_weight", "listings")}
+    paths["/explain"] = {
+        "post": _operation("Explain a price", _ref("Stone"), _STONE, _ref("Explanation"), explained, refusals)
+    }
+    fields = [
+        {
+            "name": name,
+            "in": "query",
+            "required": name in REQUIRED["price"],
+            "description": field["description"],
+        }
+        | {"schema": {"type": field["type"][0]}}
+        | ({"example": _STONE[name]} if name in _STONE else {})
+        for name, field in _stone_schema("price")["properties"].items()
+    ]
+    by_address = {
+        "summary": "Price a stone by address",
+        "operationId": "price_by_address",
+        "parameters": [*fields, _MODEL],
+    }
+    paths["/price"]["get"] = {
+        k: v for k, v in paths["/price"]["post"].items() if k != "requestBody"
+    } | by_address
+    return paths
+
+
+def describe(app: FastAPI, pricer: Pricer) -> Schema:
+    document = get_openapi(title=app.title, version=app.version, summary=app.summary, routes=app.routes)
+    document["paths"] = _stone_paths(pricer) | document["paths"]
+    answers = TypeAdapter(tuple[Quote, CutGrade, Explanation, Problem])
+    components = document["components"]
+    components["schemas"] |= answers.json_schema(ref_template=_ref("{model}")["$ref"])["$defs"]
+    components["schemas"] |= {"Stone": _stone_schema("price"), "StoneToGrade": _stone_schema("cut")}
+    components["securitySchemes"] = {
+        "key": {"type": "http", "scheme": "bearer", "description": "If the service has keys."}
+    }
+    document["security"] = [{}, {"key": []}]
+    return document

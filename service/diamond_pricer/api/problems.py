@@ -1,0 +1,77 @@
+"""Errors as RFC 9457 problem documents."""
+
+from typing import NamedTuple, NotRequired
+
+from typing_extensions import TypedDict
+
+from diamond_pricer.errors import ColumnReading, Fault, PricerError, StockFileError, StoneError
+
+
+class Kind(NamedTuple):
+    status: int
+    title: str
+
+
+KINDS = {
+    "invalid_stone": Kind(422, "Invalid stone"),
+    "unsupported_stone": Kind(422, "Unsupported stone"),
+    "invalid_request": Kind(422, "Invalid request"),
+    "unreadable_file": Kind(422, "Unreadable file"),
+    "unauthorized": Kind(401, "API key needed"),
+    "unknown_model": Kind(404, "Unknown model"),
+    "not_found": Kind(404, "Not found"),
+    "method_not_allowed": Kind(405, "Method not allowed"),
+    "too_slow": Kind(408, "Request not received in time"),
+    "too_large": Kind(413, "Too large"),
+    "headers_too_large": Kind(431, "Headers too large"),
+    "internal_error": Kind(500, "Internal error"),
+    "damaged_model": Kind(503, "Damaged model"),
+    "busy": Kind(503, "Busy"),
+    "not_ready": Kind(503, "Not ready"),
+}
+MEDIA_TYPE = "application/problem+json"
+
+
+class Problem(TypedDict):
+    """`type` and `code` are stable. `errors` has an entry for each field at fault."""
+
+    type: str
+    title: str
+    status: int
+    code: str
+    detail: str
+    errors: list[Fault]
+    columns: NotRequired[list[ColumnReading]]
+
+
+class Refusal(PricerError):
+    """A request that the service won't take, for a reason of its own and not the stone's."""
+
+    def __init__(self, code: str, detail: str, faults: list[Fault] | None = None) -> None:
+        super().__init__(detail)
+        self.code, self.faults = code, faults or []
+
+
+def invalid_request(field: str | None, code: str, message: str, accepts: str | None) -> Refusal:
+    return Refusal(
+        "invalid_request", message, [Fault(field=field, code=code, message=message, accepts=accepts)]
+    )
+
+
+def problem_for(error: Exception) -> Problem:
+    if not isinstance(error, PricerError) or error.code not in KINDS:
+        error = Refusal(
+            "internal_error", "The service failed. Its log has the cause, under this request's id."
+        )
+    kind = KINDS[error.code]
+    problem = Problem(
+        type=f"urn:diamond-pricer:problem:{error.code.replace('_', '-')}",
+        title=kind.title,
+        status=kind.status,
+        code=error.code,
+        detail=str(error),
+        errors=error.faults if isinstance(error, StoneError | Refusal) else [],
+    )
+    if isinstance(error, StockFileError) and error.columns:
+        problem["columns"] = error.columns
+    return problem
