@@ -20,17 +20,7 @@ def train_and_score(folder, training, testing, *options):
     testing.write_csv(folder / "test.csv")
     run("train", folder / "train.csv", "--models", folder / "models", *options)
     scored = folder / "scored.parquet"
-    run(
-        "score",
-        folder / "test.csv",
-        "-o",
-        scored,
-        "--models",
-        folder / "models",
-        "--model",
-        "price:1",
-        *options,
-    )
+    run("score", folder / "test.csv", "-o", scored, "--models", folder / "models", "--model", "price:1", *options)
     return pl.read_parquet(scored)
 
 

@@ -42,9 +42,12 @@ def test_bundled_model_prices_another_sellers_stones(price_lists, tmp_path):
     ],
 )
 def test_a_dealers_file_is_learnt(price_lists, tmp_path, name, stones, most_error):
+    # A hundred stones of much the same weight may not show whether Price is the total.
+    options = ("--price-basis", "total") if stones else ()
+
     def with_seed(seed):
         training, testing = hold_out(read(price_lists, name), seed, NOT_THE_STONE)
-        return figures(train_and_score(tmp_path / str(seed), training[:stones], testing), "Price")
+        return figures(train_and_score(tmp_path / str(seed), training[:stones], testing, *options), "Price")
 
     with ThreadPoolExecutor(2) as pool:
         mean = pl.DataFrame(list(pool.map(with_seed, range(5)))).mean().row(0, named=True)
@@ -69,11 +72,15 @@ def test_one_model_for_both_origins_is_as_good_as_two(price_lists, tmp_path):
         "lab-grown": read(price_lists, "lab-grown-2026")[names],
     }
     splits = {o: hold_out(m.with_columns(origin=pl.lit(o)), 0, NOT_THE_STONE) for o, m in markets.items()}
-    together = train_and_score(
-        tmp_path / "both", *(pl.concat(side) for side in zip(*splits.values(), strict=True))
-    )
+    together = train_and_score(tmp_path / "both", *(pl.concat(side) for side in zip(*splits.values(), strict=True)))
     for origin, split in splits.items():
         alone = figures(train_and_score(tmp_path / origin, *split), "price_usd")
         shared = figures(together.filter(origin=origin), "price_usd")
         print(f"\n{origin}: alone {alone}, together {shared}")
         assert shared["error"] <= 1.1 * alone["error"]
+
+
+@pytest.mark.parametrize("name", ["pycaret-diamonds", "wholesale-2024", "lab-grown-2026"])
+def test_the_study_runs_on_a_dealers_file(price_lists, tmp_path, name):
+    run("study", price_lists / f"{name}.csv", "--quick", "-o", tmp_path, *(LAB_GROWN if "lab" in name else ()))
+    assert "Cut is left out" in (tmp_path / "report.html").read_text("utf-8")

@@ -28,7 +28,7 @@ def whole_file(path: Path) -> Iterator[BinaryIO]:
         draft.replace(path)
     except OSError as error:
         if error.filename in (None, str(draft)):
-            error.filename = str(path)
+            raise OSError(error.errno, error.strerror or str(error), str(path)) from None
         raise
     finally:
         draft.unlink(missing_ok=True)

@@ -47,7 +47,7 @@ ALGORITHMS = {
     "lda": Algorithm("Linear discriminant analysis", {"cut": LinearDiscriminantAnalysis}),
     "knn": Algorithm(
         "k nearest neighbours",
-        {"price": partial(KNeighborsRegressor, 2), "cut": partial(KNeighborsClassifier, 17)},
+        {"price": partial(KNeighborsRegressor, n_neighbors=2), "cut": partial(KNeighborsClassifier, n_neighbors=17)},
         grid={"n_neighbors": [2, 5, 9, 17, 33]},
         served={"price": {"n_neighbors": 5}},
         keeps_rows=True,
@@ -74,9 +74,7 @@ ALGORITHMS = {
         "Boosted trees",
         {
             "price": partial(GradientBoostingRegressor, n_estimators=150, max_depth=5, subsample=0.5),
-            "cut": partial(
-                GradientBoostingClassifier, n_estimators=50, max_depth=5, subsample=0.5, max_features=0.5
-            ),
+            "cut": partial(GradientBoostingClassifier, n_estimators=50, max_depth=5, subsample=0.5, max_features=0.5),
         },
         grid={"max_depth": [3, 5], "learning_rate": [0.1, 0.3]},
         is_trees=True,
@@ -89,10 +87,7 @@ ALGORITHMS = {
         },
         grid={"max_depth": [4, 6, 8], "learning_rate": [0.1, 0.3]},
         # The published gamma is in squared dollars, and would stop all splits on log prices.
-        served={
-            "price": {"n_estimators": 200, "learning_rate": 0.1, "gamma": 0},
-            "cut": {"learning_rate": 0.2},
-        },
+        served={"price": {"n_estimators": 200, "learning_rate": 0.1, "gamma": 0}, "cut": {"learning_rate": 0.2}},
         is_trees=True,
     ),
     "mlp": Algorithm(
@@ -113,6 +108,4 @@ def names_for(task: Task) -> list[str]:
 
 def check_algorithm(name: str, task: Task) -> None:
     if name not in names_for(task):
-        raise TrainingError(
-            f"For {task}, --algorithm takes {', '.join(names_for(task))}; not {quoted(name)}."
-        )
+        raise TrainingError(f"For {task}, --algorithm takes {', '.join(names_for(task))}; not {quoted(name)}.")

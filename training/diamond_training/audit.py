@@ -20,13 +20,9 @@ from diamond_training.listings import Listings
 from diamond_training.price_metrics import errors_of, percent
 
 
-def write_audit(
-    path: Path, pricer: Pricer, ref: Ref, reading: Reading, listings: Listings, held_out: Rows
-) -> None:
+def write_audit(path: Path, pricer: Pricer, ref: Ref, reading: Reading, listings: Listings, held_out: Rows) -> None:
     scorer = Scorer(reading, *pricer.both_models(str(ref)))
-    why_not_learnt = listings.remarks.messages().zip_with(
-        pl.Series(~listings.kept), pl.Series([None], dtype=pl.String)
-    )
+    why_not_learnt = listings.remarks.messages().zip_with(pl.Series(~listings.kept), pl.Series([None], dtype=pl.String))
 
     def frames() -> Iterator[pl.DataFrame]:
         for frame in reading.table.batches():
@@ -59,6 +55,4 @@ def live_error(pricer: Pricer, name: str, listings: Listings) -> str | None:
         return f"{model.label} prices in {model.manifest.currency}, so it can't be compared"
     else:
         score = f"{errors_of(answers[given, 0], listings.prices[given])['mean_error_percent']}% mean error"
-    return (
-        f"{model.label} has {score}, and refuses {(~given).sum():,}; it may have been trained on these stones"
-    )
+    return f"{model.label} has {score}, and refuses {(~given).sum():,}; it may have been trained on these stones"

@@ -35,9 +35,7 @@ class _Grader:
     def fit(cls, fit: Fit, rows: Rows, grades: Places, seed: int) -> "_Grader":
         seen, target = np.unique(grades, return_inverse=True)
         if len(seen) < 2:
-            raise TrainingError(
-                "All or nearly all stones have the same cut grade, so there is nothing to learn."
-            )
+            raise TrainingError("All or nearly all stones have the same cut grade, so there is nothing to learn.")
         measures = measure(rows)
         inputs = Inputs.fit(measures)
         estimator = fit(Lesson(rows, target.astype(float), inputs, seed, classes=len(seen)))
@@ -70,8 +68,10 @@ def fit_cut_model(listings: Listings, fit: Fit, seed: int, progress: Progress) -
     for fold in range(FOLDS + 1):
         progress(f"Fold {fold + 1} of {FOLDS}" if fold < FOLDS else "Fitting all stones")
         graders.append(_Grader.fit(fit, rows[folds != fold], grades[folds != fold], seed))
-        answers[folds == fold] = Runtime(graders[-1].export(classes, 1))(rows[folds == fold])
-    raw, final = answers[:, :-1].copy(), graders.pop()
+    final = graders.pop()
+    for fold, grader in enumerate(graders):
+        answers[folds == fold] = Runtime(grader.export(classes, 1))(rows[folds == fold])
+    raw = answers[:, :-1].copy()
     check_export(final.estimator, final.inputs, rows)
     for fold, grader in enumerate(graders):
         held = folds == fold

@@ -9,17 +9,7 @@ from diamond_pricer.errors import TrainingError, quoted
 from diamond_pricer.stock.cells import as_text
 from diamond_pricer.stock.reading import Reading
 
-_FORMATS = (
-    "%Y %m %d",
-    "%d %m %Y",
-    "%m %d %Y",
-    "%d %B %Y",
-    "%B %d %Y",
-    "%d %m %y",
-    "%m %d %y",
-    "%d %B %y",
-    "%Y%m%d",
-)
+_FORMATS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %B %Y", "%B %d %Y", "%d %m %y", "%m %d %y", "%d %B %y", "%Y%m%d")
 
 
 def find_price_date(reading: Reading, given: str | None) -> tuple[str, str]:
@@ -46,7 +36,5 @@ def _middle_month(days: pl.Series, header: str) -> str:
     months = {f"{dates.sort()[most // 2]:%Y-%m}" for dates in readings if len(dates) == most > len(days) / 2}
     if len(months) != 1:
         doubt = f"could be from {' or '.join(sorted(months))}" if months else "can't be read"
-        raise TrainingError(
-            f"The dates in {header} {doubt}. Give the month with --price-date, as in 2027-01."
-        )
+        raise TrainingError(f"The dates in {header} {doubt}. Give the month with --price-date, as in 2027-01.")
     return months.pop()

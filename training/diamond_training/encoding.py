@@ -88,9 +88,7 @@ def cut_encoding(measures: Rows) -> Encoding:
     # Graders draw hard lines at particular depths and tables, so each common value gets a knot.
     for name in ("depth", "table"):
         values, counts = np.unique(known(measures, name).round(1), return_counts=True)
-        common = np.argsort(-counts, kind="stable")[
-            : min(100, np.sum(counts >= max(5, len(measures) / 5000)))
-        ]
+        common = np.argsort(-counts, kind="stable")[: min(100, np.sum(counts >= max(5, len(measures) / 5000)))]
         ends = [knot for ramp in quantile_ramps(name, measures, 1) for knot in (ramp.start, ramp.end)]
         encoding.add_curve(ramps_between(name, [*values[common], *ends]), 1, 0.1)
     for name in ("spread", "elongation", "bulk", "log_carat"):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -25,10 +26,7 @@ INPUTS = (*MEASURES, *(f"no_{name}" for name in MEASURES))
 ORDERED = tuple(name for name, field in GRADES.items() if field.scale.ordered)
 _ALONE = ("cut", "polish", "symmetry", "fluorescence", "lab", "depth", "table")
 # The fields of a group are given or left out together.
-_OPTIONAL = {
-    "price": [*((name,) for name in _ALONE), ("x", "y", "z")],
-    "cut": [("color", "clarity"), ("x", "y", "z")],
-}
+_OPTIONAL = {"price": [*((name,) for name in _ALONE), ("x", "y", "z")], "cut": [("color", "clarity"), ("x", "y", "z")]}
 # The measures that each task's models may look at.
 USED = {
     "price": tuple(name for name in MEASURES if name not in ("origin", "treated")),
@@ -73,7 +71,7 @@ def blanked(rows: Rows, task: Task, rng: np.random.Generator) -> Rows:
     chance = np.where(rng.random(len(rows)) < 0.25, 1, rng.uniform(0.2, 0.9, len(rows)))
     for group in _OPTIONAL[task]:
         hidden = rng.random(len(rows)) < chance
-        copy[np.ix_(hidden, [COLUMN[name] for name in group])] = np.nan
+        copy[np.flatnonzero(hidden)[:, None], [COLUMN[name] for name in group]] = np.nan
     if task == "cut":
         no_depth = np.isnan(rows[:, COLUMN["depth"]])
         copy[no_depth, SIZES] = rows[no_depth, SIZES]
@@ -120,7 +118,7 @@ class Ramp(NamedTuple):
 
 def ramps_between(source: str, knots: Sequence[float] | NDArray[np.floating]) -> list[Ramp]:
     distinct = np.unique(np.round(np.asarray(knots, float), 4)).tolist()
-    return [Ramp(source, start, end) for start, end in zip(distinct, distinct[1:], strict=False)]
+    return [Ramp(source, start, end) for start, end in pairwise(distinct)]
 
 
 def add_ramps(graph: Graph, tensor: Tensor, names: Sequence[str], ramps: Sequence[Ramp]) -> Tensor:

@@ -37,9 +37,7 @@ def answered(answers: np.ndarray) -> np.ndarray:
 def check_export(estimator: Estimator, inputs: Inputs, rows: Rows) -> None:
     graph, tensor = inputs.start()
     sample = np.ascontiguousarray(rows[:: len(rows) // 2000 + 1])
-    gaps = np.abs(graph.runtime(estimator.add_to(graph, tensor))(sample) - estimator.predict(sample)).max(
-        axis=1
-    )
+    gaps = np.abs(graph.runtime(estimator.add_to(graph, tensor))(sample) - estimator.predict(sample)).max(axis=1)
     # Rounding may settle a tie between neighbours the other way, so a rare stone is allowed to differ.
     differing = 1 - np.mean(gaps < 1e-3)
     if differing > 0.02:

@@ -32,9 +32,7 @@ def first_alike(values: np.ndarray) -> Places:
 
 def stones_of(rows: Rows) -> Places:
     """A number for each stone. Two sellers may list one stone with its diameters swapped and another cut."""
-    return np.unique(
-        first_alike(np.delete(in_report_order(rows), COLUMN["cut"], axis=1)), return_inverse=True
-    )[1]
+    return np.unique(first_alike(np.delete(in_report_order(rows), COLUMN["cut"], axis=1)), return_inverse=True)[1]
 
 
 def split_by_stone(rows: Rows, seed: int, folds: int = FOLDS) -> Places:

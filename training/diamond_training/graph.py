@@ -27,10 +27,14 @@ class Graph:
 
     def op(self, kind: str, *inputs: Tensor | ArrayLike, **attributes: Any) -> Tensor:
         """Add a node. An input that isn't a tensor's name becomes a float32 constant."""
-        output = f"{kind.lower()}{len(self._nodes)}"
+        return self.ops(kind, 1, *inputs, **attributes)[0]
+
+    def ops(self, kind: str, count: int, *inputs: Tensor | ArrayLike, **attributes: Any) -> list[Tensor]:
+        """Add a node that has `count` outputs."""
+        outputs = [f"{kind.lower()}{len(self._nodes)}_{place}" for place in range(count)]
         names = [given if isinstance(given, str) else self.constant(given) for given in inputs]
-        self._nodes.append(helper.make_node(kind, names, [output], **attributes))
-        return output
+        self._nodes.append(helper.make_node(kind, names, outputs, **attributes))
+        return outputs
 
     def constant(self, values: ArrayLike, dtype: type = np.float32) -> Tensor:
         name = f"constant{len(self._constants)}"
@@ -38,11 +42,7 @@ class Graph:
         return name
 
     def split(self, tensor: Tensor, widths: Sequence[int]) -> list[Tensor]:
-        outputs = [f"split{len(self._nodes)}_{part}" for part in range(len(widths))]
-        self._nodes.append(
-            helper.make_node("Split", [tensor, self.constant(widths, np.int64)], outputs, axis=1)
-        )
-        return outputs
+        return self.ops("Split", len(widths), tensor, self.constant(widths, np.int64), axis=1)
 
     def join(self, *tensors: Tensor) -> Tensor:
         return self.op("Concat", *tensors, axis=1)
@@ -67,9 +67,7 @@ class Graph:
             self._constants,
         )
         opsets = [helper.make_opsetid("", OPSET), helper.make_opsetid("ai.onnx.ml", ML_OPSET)]
-        return bytes(
-            helper.make_model(graph, ir_version=IR_VERSION, opset_imports=opsets).SerializeToString()
-        )
+        return bytes(helper.make_model(graph, ir_version=IR_VERSION, opset_imports=opsets).SerializeToString())
 
     def runtime(self, answers: Tensor) -> Runtime:
         return Runtime(self.export(answers))

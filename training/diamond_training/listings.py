@@ -79,9 +79,7 @@ def open_source(path: Path | None, options: ReadingOptions, task: Task) -> Sourc
     if options != ReadingOptions():
         raise TrainingError("Reading options describe a FILE, and none was given.")
     content = gzip.decompress((files("diamond_training") / "data" / "diamonds.csv.gz").read_bytes())
-    reading = Reading(
-        frame_table(pl.read_csv(content, infer_schema=False)), ReadingOptions("total", "USD"), task
-    )
+    reading = Reading(frame_table(pl.read_csv(content, infer_schema=False)), ReadingOptions("total", "USD"), task)
     return Source(reading, "ggplot2's diamonds", hashlib.sha256(content).hexdigest(), BUNDLED_MARKET)
 
 
@@ -95,7 +93,9 @@ def read_listings(reading: Reading, task: Task, cap: float | None = None) -> Lis
     if reading.table.rows_about > MOST_ROWS:
         raise TrainingError(f"Training takes {MOST_ROWS:,} rows at most. Give it a sample of the file.")
     batch = _whole(reading)
-    currency = _set_aside_for_price(batch, reading, cap) if task == "price" else _set_aside_for_cut(batch)
+    if task == "cut":
+        _set_aside_for_cut(batch)
+    currency = _set_aside_for_price(batch, reading, cap) if task == "price" else None
     listings = Listings(task, batch.rows, batch.asking, batch.remarks, currency)
     if listings.kept.sum() < FEWEST_STONES:
         reasons = ", ".join(f"{rows:,} {reason}" for reason, rows in listings.set_aside().items())
@@ -117,9 +117,7 @@ def _whole(reading: Reading) -> Batch:
 
 
 def _set_aside(batch: Batch, rows: np.ndarray, code: str, message: str) -> None:
-    batch.remarks.add_where(
-        rows & (batch.remarks.statuses() == 0), Remark("unsupported", code, None, message)
-    )
+    batch.remarks.add_where(rows & (batch.remarks.statuses() == 0), Remark("unsupported", code, None, message))
 
 
 def _set_aside_for_cut(batch: Batch) -> None:
@@ -130,9 +128,7 @@ def _set_aside_for_cut(batch: Batch) -> None:
 
 def _set_aside_for_price(batch: Batch, reading: Reading, cap: float | None) -> str | None:
     """Returns the currency of the rows that remain."""
-    color, clarity, treated, origin = (
-        batch.rows[:, COLUMN[n]] for n in ("color", "clarity", "treated", "origin")
-    )
+    color, clarity, treated, origin = (batch.rows[:, COLUMN[n]] for n in ("color", "clarity", "treated", "origin"))
     _set_aside(batch, color < 0, "fancy_color", "Fancy colours are a market of their own.")
     _set_aside(batch, (clarity < 0) | (treated > 0), "treated", "Treated stones are a market of their own.")
     _set_aside(batch, np.isnan(batch.asking), "no_price", "There is no price to learn from.")
@@ -141,20 +137,14 @@ def _set_aside_for_price(batch: Batch, reading: Reading, cap: float | None) -> s
     foreign = batch.currency.is_not_null() & batch.currency.ne_missing(currency)
     if currency is None:
         foreign &= batch.currency != "$"
-    _set_aside(
-        batch, foreign.to_numpy(), "other_currency", "The price is not in the same currency as the rest."
-    )
+    _set_aside(batch, foreign.to_numpy(), "other_currency", "The price is not in the same currency as the rest.")
     if cap is not None:
         _set_aside(batch, batch.asking > cap, "over_price_cap", "The price is over --price-cap.")
     for rank, name in enumerate(RANKS["origin"]):
         own = (origin == rank) & (batch.remarks.statuses() == 0)
         if own.sum() >= FEWEST_OF_AN_ORIGIN:
             own[own] = mistyped_prices(batch.rows[own], batch.asking[own])
-            _set_aside(
-                batch, own, "price_looks_mistyped", "The price is several times off that of like stones."
-            )
+            _set_aside(batch, own, "price_looks_mistyped", "The price is several times off that of like stones.")
         elif (origin != rank).any():
-            _set_aside(
-                batch, own, "too_few_of_origin", f"There are under {FEWEST_OF_AN_ORIGIN} {name} stones."
-            )
+            _set_aside(batch, own, "too_few_of_origin", f"There are under {FEWEST_OF_AN_ORIGIN} {name} stones.")
     return None if currency == "$" else currency

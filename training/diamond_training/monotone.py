@@ -31,9 +31,7 @@ class NetworkEstimator:
         self._features = graph.runtime(features)
         self._centre = self._features(lesson.rows[:: len(lesson.rows) // 20_000 + 1]).mean(axis=0)
 
-    def train(
-        self, rows: Rows, partial_rows: Rows, slope: Callable[[Picked, Rows], Rows], **schedule: Any
-    ) -> None:
+    def train(self, rows: Rows, partial_rows: Rows, slope: Callable[[Picked, Rows], Rows], **schedule: Any) -> None:
         """`partial_rows` are whole copies of `rows` with fields hidden. They make a quarter of each batch.
 
         `slope` is the loss's gradient for some picked places among the rows and then the partial rows.
@@ -94,7 +92,7 @@ def fit_price(lesson: Lesson) -> NetworkEstimator:
         slope,
         steps=_steps(count),
         rate=0.01,
-        hidden_penalty=np.interp(count, (5000, 40_000), (0.1, 0.03)) / count,
+        hidden_penalty=0.1 / count,
         linear_penalty=0.1 / count,
     )
     return estimator
@@ -107,9 +105,7 @@ def fit_cut(lesson: Lesson) -> NetworkEstimator:
     partial_rows = _partial_rows(lesson, estimator.rng)
     seen = measure(np.concatenate([rows, partial_rows]))[:, [MEASURE[name] for name in USED["cut"]]]
     grades = np.resize(lesson.target.astype(int), len(seen))
-    taught = np.flatnonzero(
-        (np.arange(len(seen)) < count) | (estimator.rng.random(len(seen)) < count / len(seen) / 2)
-    )
+    taught = np.flatnonzero((np.arange(len(seen)) < count) | (estimator.rng.random(len(seen)) < count / len(seen) / 2))
     teacher = XGBClassifier(
         n_estimators=150,
         learning_rate=0.07,

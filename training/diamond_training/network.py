@@ -20,9 +20,7 @@ def _bounds(sources: Floats, targets: Floats) -> tuple[Floats, Floats]:
 
 
 class Network:
-    def __init__(
-        self, rising: Sequence[bool], hidden: Sequence[int], outputs: int, rng: np.random.Generator
-    ) -> None:
+    def __init__(self, rising: Sequence[bool], hidden: Sequence[int], outputs: int, rng: np.random.Generator) -> None:
         pattern = [1, -1, 1, -1, 1, -1, 1, 0] if any(rising) else [0]
         signs = [np.array(rising, float), *(np.resize(pattern, n).astype(float) for n in hidden)]
         signs.append(np.ones(outputs))
@@ -108,9 +106,7 @@ class Network:
 
     def _views(self, flat: Rows) -> list[Rows]:
         ends = np.cumsum([int(np.prod(shape)) for shape in self._shapes])
-        return [
-            part.reshape(shape) for part, shape in zip(np.split(flat, ends[:-1]), self._shapes, strict=True)
-        ]
+        return [part.reshape(shape) for part, shape in zip(np.split(flat, ends[:-1]), self._shapes, strict=True)]
 
     def _parts(self, flat: Rows) -> tuple[list[Rows], Rows, list[Rows]]:
         views = self._views(flat)

@@ -68,9 +68,7 @@ class _Part:
     def add_answers(self, graph: Graph, measures: Tensor, ranges: Ranges) -> Tensor:
         context, similar = self.add_context(graph, measures)
         price = _pick(CONTEXT, "log_price")
-        centres = graph.op(
-            "MatMul", context, np.hstack([price, price - _pick(CONTEXT, "log_carat"), price, price])
-        )
+        centres = graph.op("MatMul", context, np.hstack([price, price - _pick(CONTEXT, "log_carat"), price, price]))
         money = graph.op("Exp", graph.op("Gemm", ranges.add_to(graph, context), [[0, 0, -1, 1]], centres))
         rules = [
             *support_rules(self.support, "price"),
@@ -78,9 +76,7 @@ class _Part:
             Rule("similar", -inf, _VERY_FEW - 0.5, doubt=1),
             Rule("log_price", log(self.sure_below), inf, "price_beyond_seen", doubt=2),
         ]
-        return graph.join(
-            money, similar, graph.op("Min", add_rules(graph, context, CONTEXT, rules), [2, 2**24])
-        )
+        return graph.join(money, similar, graph.op("Min", add_rules(graph, context, CONTEXT, rules), [2, 2**24]))
 
 
 def _pick(names: tuple[str, ...], name: str) -> Floats:
@@ -111,11 +107,11 @@ def _fit_origin(
             places.append(np.tile(held, 2))
             wholes.append(np.arange(2 * len(held)) < len(held))
     check_export(parts[-1].estimator, parts[-1].inputs, rows)
-    context, place, whole = (np.concatenate(pieces) for pieces in (contexts, places, wholes))
+    context, place, whole = np.concatenate(contexts), np.concatenate(places), np.concatenate(wholes)
     misses = np.log(prices[place]) - context[:, CONTEXT.index("log_price")]
     others = [folds[place] != fold for fold in range(FOLDS + 1)]
     return [
-        (part, part.ranges(Errors(context[use], misses[use], whole[use])))
+        (part, part.ranges(Errors(context[use], misses[use], whole[use], folds[place][use])))
         for part, use in zip(parts, others, strict=True)
     ]
 
@@ -130,12 +126,8 @@ def fit_price_model(listings: Listings, fit: Fit, seed: int, cap: float | None, 
     for origin in np.unique(every_row[kept, COLUMN["origin"]]):
         own = learnt & (every_row[:, COLUMN["origin"]] == origin)
         if len(np.unique(folds[own])) < 3 or own.sum() < 15:
-            raise TrainingError(
-                "The file lists the same few stones over and over. Training needs more variety."
-            )
-        by_origin.append(
-            _fit_origin(fit, every_row[own], listings.asking[own], folds[own], seed, cap, progress)
-        )
+            raise TrainingError("The file lists the same few stones over and over. Training needs more variety.")
+        by_origin.append(_fit_origin(fit, every_row[own], listings.asking[own], folds[own], seed, cap, progress))
     *fold_graphs, graph = (_export(list(parts)) for parts in zip(*by_origin, strict=True))
     held_out, held_out_bare = np.zeros((2, len(every_row), len(PRICE_OUTPUTS)), np.float32)
     for fold, fold_graph in enumerate(fold_graphs):

@@ -39,7 +39,7 @@ def price_metrics(
     listings: Listings, folds: Places, answers: Rows, bare_answers: Rows, cap: float | None
 ) -> dict[str, Any]:
     priced = answered(answers)
-    table = _table_prices(listings.rows, listings.prices, folds)
+    _, by_weight, _, by_grade = _table_prices(listings.rows, listings.prices, folds)
     rows, actual, folds = listings.rows[priced], listings.prices[priced], folds[priced]
     answers, bare_answers = answers[priced].astype(float), bare_answers[priced].astype(float)
     price, inside = answers[:, 0], holds(answers, actual)
@@ -62,17 +62,14 @@ def price_metrics(
         "by_confidence": coverage_by(answers[:, 5], CONFIDENCE),
         "grades_alone": errors_of(bare_answers[:, 0], actual)
         | {"coverage_percent": percent(holds(bare_answers, actual))},
-        "table_error_percent": min(
-            errors_of(prices[priced], actual)["mean_error_percent"] for prices in table
-        ),
+        "table_error_percent": errors_of(by_weight[priced], actual)["mean_error_percent"],
+        "graded_table_error_percent": errors_of(by_grade[priced], actual)["mean_error_percent"],
     }
     if cap is not None:
         listed = np.empty(len(price))
         for fold in np.unique(folds):
             held = folds == fold
-            listed[held] = expected_under_cap(
-                price[held], cap, spread_under_cap(price[~held], actual[~held], cap)
-            )
+            listed[held] = expected_under_cap(price[held], cap, spread_under_cap(price[~held], actual[~held], cap))
         metrics["rmse_under_cap"] = errors_of(listed, actual)["rmse"]
     return metrics
 
@@ -81,15 +78,13 @@ def _table_prices(rows: Rows, prices: Floats, folds: Places) -> list[Floats]:
     """Held-out prices from ever finer tables of median price per carat, each falling back on the one before."""
     carat = rows[:, COLUMN["carat"]]
     keys = {name: rows[:, COLUMN[name]] for name in ("origin", "clarity", "color")}
-    frame = pl.DataFrame(keys | {"bracket": np.searchsorted(np.float32(_BRACKETS), carat, side="right")})
+    frame = pl.DataFrame(keys | {"bracket": np.searchsorted(np.array(_BRACKETS, np.float32), carat, side="right")})
     frame = frame.with_columns(per_carat=prices / carat, fold=folds)
     tables = [np.full(len(rows), np.median(prices / carat))]
     for size in range(1, 5):
         cell = ["origin", "bracket", "clarity", "color"][:size]
         medians = (
-            pl.when(pl.col("fold") == fold).then(
-                pl.col("per_carat").filter(pl.col("fold") != fold).median().over(cell)
-            )
+            pl.when(pl.col("fold") == fold).then(pl.col("per_carat").filter(pl.col("fold") != fold).median().over(cell))
             for fold in np.unique(folds).tolist()
         )
         found = frame.select(pl.coalesce(medians)).to_series().to_numpy()

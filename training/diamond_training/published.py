@@ -18,7 +18,7 @@ from diamond_pricer.stones.fields import Rows
 from diamond_pricer.stones.stone import Task
 from diamond_training.algorithms import Algorithm
 from diamond_training.estimator import Lesson
-from diamond_training.features import INPUTS, USED, blanked, known, measure
+from diamond_training.features import INPUTS, USED, Floats, blanked, known, measure
 from diamond_training.graph import ML_OPSET, OPSET, Graph, Tensor
 
 _LEAST_CHANCE = 1e-3
@@ -28,9 +28,17 @@ _MOST_ROWS_HELD = 20_000
 _MINOR = 0.2
 
 
-def make_estimator(algorithm: Algorithm, task: Task, seed: int, **settings: Any) -> Any:
+def make_estimator(algorithm: Algorithm, task: Task, seed: int, rows: int, **settings: Any) -> Any:
     estimator = algorithm.make[task](**settings)
-    return estimator.set_params(random_state=seed) if "random_state" in estimator.get_params() else estimator
+    # A few rows can't spare any to stop early on, and need more passes.
+    few = (
+        {"early_stopping": False, "max_iter": 1000}
+        if rows < 2000 and "early_stopping" in estimator.get_params()
+        else {}
+    )
+    if "n_neighbors" in estimator.get_params():
+        few["n_neighbors"] = min(estimator.n_neighbors, rows)
+    return estimator.set_params(**few, **({"random_state": seed} if "random_state" in estimator.get_params() else {}))
 
 
 def fit_quietly(estimator: Any, features: Any, target: Any) -> Any:
@@ -59,9 +67,7 @@ class PublishedEstimator:
         graph, inputs = lesson.inputs.start()
         self._features = graph.runtime(self._add_features(graph, inputs))
         self._offset = 0.0 if lesson.classes else float(target.mean())
-        model = make_estimator(algorithm, self._task, lesson.seed, **algorithm.served.get(self._task, {}))
-        if len(rows) < 2000 and "early_stopping" in model.get_params():
-            model.set_params(early_stopping=False)
+        model = make_estimator(algorithm, self._task, lesson.seed, len(rows), **algorithm.served.get(self._task, {}))
         self.parameters = {
             name: value
             for name, value in model.get_params().items()
@@ -70,9 +76,15 @@ class PublishedEstimator:
         if is_classifier(model) and not hasattr(model, "predict_proba"):
             everything = np.arange(len(rows))
             model = CalibratedClassifierCV(model, cv=[(everything, everything)])
-        self._model = fit_quietly(
-            model, self._features(rows), target.astype(int) if lesson.classes else target - self._offset
-        )
+        features = self._features(rows)
+        if hasattr(model, "n_neighbors"):
+            # Listings often tie, and rounding would then choose among them differently from call to call.
+            features = (features + rng.normal(0, 1e-3, features.shape)).astype(np.float32).astype(float)
+            self._neighbours = (
+                features,
+                np.eye(lesson.classes)[target.astype(int)] if lesson.classes else target[:, None] - self._offset,
+            )
+        self._model = fit_quietly(model, features, target.astype(int) if lesson.classes else target - self._offset)
 
     def _choose_features(self, algorithm: Algorithm, lesson: Lesson, rows: Rows) -> None:
         measures = measure(rows)
@@ -114,19 +126,28 @@ class PublishedEstimator:
         return np.asarray(self._model.predict(self._features(rows))[:, None] + self._offset)
 
     def add_to(self, graph: Graph, inputs: Tensor) -> Tensor:
-        output = graph.include(self._converted(), self._add_features(graph, inputs))
+        features = self._add_features(graph, inputs)
+        if hasattr(self._model, "n_neighbors"):
+            output = _add_neighbours(graph, features, *self._neighbours, self._model.n_neighbors)
+        elif self._task == "cut" and hasattr(self._model, "coef_"):
+            # With two grades there is one row of weights, and skl2onnx would count it twice.
+            pad = np.eye(len(self._model.classes_))[-len(self._model.coef_) :]
+            output = graph.op(
+                "Softmax", graph.op("Gemm", features, self._model.coef_.T @ pad, self._model.intercept_ @ pad)
+            )
+        else:
+            with warnings.catch_warnings(action="ignore", category=FutureWarning):
+                output = graph.include(self._converted(), features)
         if self._task == "cut":
             return graph.op("Log", graph.op("Add", output, _LEAST_CHANCE))
         return graph.op("Add", graph.op("Reshape", output, graph.constant([-1, 1], np.int64)), self._offset)
 
     def _converted(self) -> onnx.ModelProto:
-        width, converted = self._model.n_features_in_, None
+        width = self._model.n_features_in_
         if isinstance(self._model, XGBModel):
             converted = convert_xgboost(self._model, "trees", [("features", XgboostInput([None, width]))])
         else:
             options: dict[str, Any] = {"zipmap": False} if self._task == "cut" else {}
-            if hasattr(self._model, "n_neighbors"):
-                options["optim"] = None
             converted = to_onnx(
                 self._model,
                 np.zeros((1, width), np.float32),
@@ -137,7 +158,14 @@ class PublishedEstimator:
         return converted
 
 
+def _add_neighbours(graph: Graph, features: Tensor, stones: Floats, answers: Floats, count: int) -> Tensor:
+    """skl2onnx's own conversion loops over the stones one by one. This is a single product."""
+    exact = graph.op("Cast", features, to=onnx.TensorProto.DOUBLE)
+    products = graph.op("MatMul", exact, graph.op("Cast", 2 * stones.T, to=onnx.TensorProto.DOUBLE))
+    nearness = graph.op("Sub", products, graph.constant((stones**2).sum(axis=1), np.float64))
+    _, nearest = graph.ops("TopK", 2, nearness, graph.constant([count], np.int64))
+    return graph.op("ReduceMean", graph.op("Gather", answers, nearest), axes=[1], keepdims=0)
+
+
 def _columns(graph: Graph, inputs: Tensor, names: Sequence[str]) -> Tensor:
-    return graph.op(
-        "Gather", inputs, graph.constant([INPUTS.index(name) for name in names], np.int64), axis=1
-    )
+    return graph.op("Gather", inputs, graph.constant([INPUTS.index(name) for name in names], np.int64), axis=1)

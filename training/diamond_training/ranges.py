@@ -1,7 +1,7 @@
 """The 90% range: how far real prices stray from the model's, learnt from stones that it had not seen."""
 
 from dataclasses import dataclass
-from math import ceil, log
+from math import ceil, inf, log
 
 import numpy as np
 from scipy.optimize import minimize
@@ -16,16 +16,14 @@ from diamond_training.graph import Graph, Tensor
 COVERAGE = 0.9
 CONTEXT = (*INPUTS, "log_price", "similar")
 
-_SCARCITY = [
-    Ramp("similar", more, fewer) for more, fewer in ((300, 100), (100, 30), (30, 10), (10, 3), (3, 0))
-]
+_SCARCITY = [Ramp("similar", more, fewer) for more, fewer in ((300, 100), (100, 30), (30, 10), (10, 3), (3, 0))]
 _LEAST_PER_STEP_OF_SCARCITY = 0.02
 # Where there is no data there is nothing to learn from, so these two are set by judgement: the width grows
 # as the price to this power above the dearest seen, and by this factor at the limits of weight.
 _PAST_PRICE, _PAST_WEIGHT = 0.6, 1.5
 _NARROWEST, _WIDEST = 0.005, log(3)
 _PENALTY, _SMOOTHING = 4, 0.05
-_MOST_ERRORS = 120_000
+_FEW_ERRORS, _MOST_ERRORS = 5000, 120_000
 
 
 @dataclass(frozen=True)
@@ -35,6 +33,7 @@ class Errors:
     context: Rows
     misses: Floats
     whole: np.ndarray
+    folds: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -64,7 +63,22 @@ def fit_ranges(errors: Errors, measures: Rows, support: Support, dearest: float)
     features = _heights(context, encoding.ramps) @ encoding.mix
     centre = features.mean(axis=0)
     features -= centre
-    penalty = _PENALTY / whole.sum()
+    floors = [_LEAST_PER_STEP_OF_SCARCITY] * len(_SCARCITY)
+    floors += [0 if rising else -inf for rising in encoding.rising[len(_SCARCITY) :]]
+    weights = _regress(features, sizes, floors, whole.sum())
+    left = sizes - features @ weights
+    # Few errors flatter the weights that were fitted to them, so each fold is judged by the others' weights.
+    for fold in np.unique(errors.folds) if whole.sum() < _FEW_ERRORS else ():
+        own = errors.folds == fold
+        left[own] = sizes[own] - features[own] @ _regress(features[~own], sizes[~own], floors, whole[~own].sum())
+    # Conformal calibration: this order statistic holds the coverage even when stones are few.
+    left = np.sort(left[whole])
+    base = left[min(len(left), ceil((len(left) + 1) * COVERAGE)) - 1] - centre @ weights
+    return Ranges([*encoding.ramps, *beyond], np.append(encoding.mix @ weights, beyond_weights), base)
+
+
+def _regress(features: Floats, sizes: Floats, floors: list[float], stones: int) -> Floats:
+    penalty = _PENALTY / stones
 
     def loss(values: Floats) -> tuple[float, Floats]:
         weights = values[1:]
@@ -74,22 +88,14 @@ def fit_ranges(errors: Errors, measures: Rows, support: Support, dearest: float)
         gradient = np.append(slope.sum(), slope @ features + 2 * penalty * weights)
         return pinball.mean() + penalty * weights @ weights, gradient
 
-    floors = [0 if rising else None for rising in encoding.rising]
-    bounds = [(None, None), *[(_LEAST_PER_STEP_OF_SCARCITY, None)] * len(_SCARCITY)]
-    bounds += [(floor, None) for floor in floors[len(_SCARCITY) :]]  # type: ignore[misc]
     start = np.append(np.quantile(sizes, COVERAGE), np.zeros(len(floors)))
-    weights = minimize(loss, start, jac=True, bounds=bounds, options={"maxiter": 150}).x[1:]
-    # Conformal calibration: this order statistic holds the coverage even when stones are few.
-    left = np.sort((sizes - features @ weights)[whole])
-    base = left[min(len(left), ceil((len(left) + 1) * COVERAGE)) - 1] - centre @ weights
-    return Ranges([*encoding.ramps, *beyond], np.append(encoding.mix @ weights, beyond_weights), base)
+    bounds = [(floor, inf) for floor in (-inf, *floors)]
+    return np.asarray(minimize(loss, start, jac=True, bounds=bounds, options={"maxiter": 150}).x[1:])
 
 
 def _encoding(measures: Rows, dearest: float) -> Encoding:
     encoding = Encoding()
-    blanks = [
-        Ramp(f"no_{name}", 0, 1) for name in ("cut", "polish", "fluorescence", "lab", "table", "spread")
-    ]
+    blanks = [Ramp(f"no_{name}", 0, 1) for name in ("cut", "polish", "fluorescence", "lab", "table", "spread")]
     near_dearest = ramps_between("log_price", np.log(dearest) + np.log([0.6, 0.85, 1, 1.2]))
     widening = [*_SCARCITY, *blanks, *near_dearest]
     encoding.add(widening, np.eye(len(widening)), rising=True)

@@ -1,6 +1,7 @@
 """Which stones a model may answer for, and the graph's flags that say so."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from math import ceil, floor, inf
 from typing import NamedTuple
 
@@ -56,9 +57,7 @@ def find_support(measures: Rows, task: Task) -> Support:
 
     def middle(name: str) -> str:
         ranks = known(measures, name).astype(int)
-        return RANKS[name][
-            np.sort(ranks)[len(ranks) // 2] if name in ORDERED else np.bincount(ranks).argmax()
-        ]
+        return RANKS[name][np.sort(ranks)[len(ranks) // 2] if name in ORDERED else np.bincount(ranks).argmax()]
 
     carats = known(measures, "carat")
     graded = {name: seen(name) for name in _GRADED[task] if seen(name)}
@@ -121,6 +120,6 @@ def _outside(source: str, bounds: tuple[float, float], code: str, doubt: int = 0
 def _unseen(source: str, seen: Sequence[str], code: str) -> Iterator[Rule]:
     # Open at the top, so that a value added to the scale later is unseen too.
     ranks = [-1, *sorted(RANKS[source].index(name) for name in seen), inf]
-    for below, above in zip(ranks, ranks[1:], strict=False):
+    for below, above in pairwise(ranks):
         if above - below > 1:
             yield Rule(source, below + 0.5, above - 0.5, code)

@@ -11,15 +11,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from diamond_pricer.errors import TrainingError
-from diamond_pricer.registry.manifest import (
-    FORMAT_VERSION,
-    Data,
-    Distribution,
-    Graph,
-    Manifest,
-    Probe,
-    Support,
-)
+from diamond_pricer.registry.manifest import FORMAT_VERSION, Data, Distribution, Graph, Manifest, Probe, Support
 from diamond_pricer.registry.model import GRAPH, LISTINGS, pack_listings
 from diamond_pricer.registry.runtime import Runtime
 from diamond_pricer.stones.fields import COLUMN, COLUMNS, GRADES, RANKS, Rows, at_weight
@@ -42,8 +34,9 @@ PROTOCOL = (
     "are calibrated on the other folds' errors. Rows that were set aside or refused are counted, not scored."
 )
 _LIBRARIES = ("numpy", "onnx", "onnxruntime", "sklearn", "skl2onnx", "xgboost", "onnxmltools")
-# A table that is nearly as good is simpler, and a sign that the prices hold little to learn.
-_MARGIN = 0.98
+# A model must clearly beat a table by weight. Many dealers price from a table by weight and grades, which
+# nothing can then beat, so the model may trail that one by a point.
+_MARGIN, _MAY_TRAIL = 0.98, 1
 
 
 @dataclass(frozen=True)
@@ -58,9 +51,7 @@ class Recipe:
         check_algorithm(self.algorithm, self.task)
         holds_rows = self.algorithm != DEFAULT and ALGORITHMS[self.algorithm].keeps_rows
         if holds_rows and private_data and not self.keep_listings:
-            raise TrainingError(
-                f"A {self.algorithm} model holds rows of your file. Allow that with --keep-listings."
-            )
+            raise TrainingError(f"A {self.algorithm} model holds rows of your file. Allow that with --keep-listings.")
 
     @property
     def fit(self) -> Fit:
@@ -80,15 +71,12 @@ class Trained:
         scores = self.manifest.metrics
         if self.manifest.task == "cut":
             ours, plain = scores["accuracy_percent"], scores["commonest_grade_percent"]
-            return (
-                None if ours > plain else f"it is right {ours}% of the time, and the commonest grade {plain}%"
-            )
-        ours, plain = scores["mean_error_percent"], scores["table_error_percent"]
-        return (
-            None
-            if ours < _MARGIN * plain
-            else f"its error is {ours}%, and a plain price-per-carat table's {plain}%"
-        )
+            return None if ours > plain else f"it is right {ours}% of the time, and the commonest grade {plain}%"
+        ours = scores["mean_error_percent"]
+        plain, graded = scores["table_error_percent"], scores["graded_table_error_percent"]
+        if ours < _MARGIN * plain and ours <= graded + _MAY_TRAIL:
+            return None
+        return f"its error is {ours}%, and a price-per-carat table's {min(plain, graded)}%"
 
 
 def fits_needed(listings: Listings) -> int:
@@ -110,9 +98,7 @@ def train(source: Source, listings: Listings, market: Market, recipe: Recipe, pr
     if recipe.keep_listings and priced:
         files[LISTINGS] = pack_listings(rows, listings.prices.astype(np.float32))
     given = [name for name in COLUMNS if not np.isnan(rows[:, COLUMN[name]]).all()]
-    inputs = [
-        name for name in given if name in (*USED[recipe.task], "x", "y", "z") or (priced and name == "origin")
-    ]
+    inputs = [name for name in given if name in (*USED[recipe.task], "x", "y", "z") or (priced and name == "origin")]
     manifest = Manifest(
         format_version=FORMAT_VERSION,
         name=recipe.name,
@@ -134,10 +120,7 @@ def train(source: Source, listings: Listings, market: Market, recipe: Recipe, pr
             flags=FLAGS,
         ),
         data=Data(
-            source=source.description,
-            rows=len(listings.all_rows),
-            set_aside=listings.set_aside(),
-            sha256=source.sha256,
+            source=source.description, rows=len(listings.all_rows), set_aside=listings.set_aside(), sha256=source.sha256
         ),
         listings_sha256=hashlib.sha256(files[LISTINGS]).hexdigest() if LISTINGS in files else None,
         market=market.name,
@@ -162,10 +145,7 @@ def _distribution(name: str, rows: Rows) -> Distribution:
     else:
         # Just under a round value, so that no stone sits on an edge.
         digits = 2 if name == "carat" else 1
-        edges = (
-            np.unique(np.quantile(values, np.arange(1, 10) / 10).astype(float).round(digits))
-            - 10**-digits / 2
-        )
+        edges = np.unique(np.quantile(values, np.arange(1, 10) / 10).astype(float).round(digits)) - 10**-digits / 2
     counts = np.bincount(np.searchsorted(edges, values, side="right"), minlength=len(edges) + 1)
     return Distribution(edges=edges.round(4).tolist(), shares=(counts / len(values)).round(6).tolist())
 

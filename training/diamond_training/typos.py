@@ -12,9 +12,7 @@ _FACTOR, _SPREADS = 4, 7
 
 def mistyped_prices(rows: Rows, prices: Floats) -> np.ndarray:
     """Against a plain trend, which is too stiff to bend to any one stone."""
-    weight, color, clarity, shape = (
-        rows[:, COLUMN[n]].astype(float) for n in ("carat", "color", "clarity", "shape")
-    )
+    weight, color, clarity, shape = (rows[:, COLUMN[n]].astype(float) for n in ("carat", "color", "clarity", "shape"))
     # Below N, colour makes little more difference.
     traits = np.column_stack([np.log(weight), np.maximum(color, RANKS["color"].index("N")) / 8, clarity / 5])
     traits -= np.median(traits, axis=0)

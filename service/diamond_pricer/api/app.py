@@ -23,6 +23,7 @@ from diamond_pricer.api.openapi import describe
 from diamond_pricer.api.problems import Refusal, invalid_request
 from diamond_pricer.api.service import Service
 from diamond_pricer.api.stones import StoneRoutes
+from diamond_pricer.pricing.pricer import Pricer
 
 _WEB = Path(__file__).parents[1] / "web"
 
@@ -39,7 +40,7 @@ def create_app(service: Service) -> ASGIApp:
         exception_handlers=dict.fromkeys((HTTPException, RequestValidationError, Exception), _on_error),
     )
     api.state.service, api.state.desk = service, files.FileDesk(service)
-    api.openapi = cache(partial(describe, api, service.pricer))  # type: ignore[method-assign]
+    api.openapi = cache(partial(describe, api, Pricer(service.pricer.registry)))  # type: ignore[method-assign]
     api.include_router(files.router)
     api.include_router(status.router)
     api.add_route("/", partial(_page, "index.html"), include_in_schema=False)
@@ -77,9 +78,7 @@ async def _on_error(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]
         name = str(first["loc"][1])
-        error = invalid_request(
-            name, "unreadable", f"{name}: {first['msg']}.", first.get("ctx", {}).get("expected")
-        )
+        error = invalid_request(name, "unreadable", f"{name}: {first['msg']}.", first.get("ctx", {}).get("expected"))
     elif isinstance(error, HTTPException):
         extra = dict(error.headers or {})
         error = Refusal("method_not_allowed" if error.status_code == 405 else "not_found", f"{error.detail}.")

@@ -22,7 +22,7 @@ def when_orphaned(action: Callable[[], object]) -> None:
 def become_background_helper() -> None:
     """Give way to the workers, and leave it to the parent to say when to stop."""
     if hasattr(os, "nice"):
-        os.nice(15)
+        os.nice(5)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
     when_orphaned(lambda: os._exit(1))

@@ -26,7 +26,7 @@ def record(tally: Tally, manifest: Manifest, rows: Rows) -> None:
     now = _slot_now()
     for name, trained in manifest.distributions.items():
         bins = len(trained.shares)
-        tally.series(("trained", manifest.label, name), bins + 1)[:] = np.array(  # type: ignore[call-overload]
+        tally.series(("trained", manifest.label, name), bins + 1)[:] = np.array(
             [manifest.metrics["stones"], *trained.shares], float
         ).data
         series = tally.series(("recent", manifest.label, name), _SLOTS * (bins + 1))
@@ -34,9 +34,7 @@ def record(tally: Tally, manifest: Manifest, rows: Rows) -> None:
         if slot[0] != now:
             slot[1:], slot[0] = 0, now
         values = rows[:, COLUMN[name]]
-        slot[1:] += np.bincount(
-            np.searchsorted(trained.edges, values[values == values], "right"), minlength=bins
-        )
+        slot[1:] += np.bincount(np.searchsorted(trained.edges, values[values == values], "right"), minlength=bins)
 
 
 def stability_index(trained: Counts, workers: Sequence[Counts]) -> float | None:

@@ -56,9 +56,7 @@ async def read_body(scope: Scope, receive: Receive, most: int) -> bytes:
         raise too_large(most) from None
 
 
-def read_query(
-    scope: Scope, known: Collection[str] | None, repeatable: Collection[str] = ()
-) -> dict[str, str]:
+def read_query(scope: Scope, known: Collection[str] | None, repeatable: Collection[str] = ()) -> dict[str, str]:
     """A misspelt `model` must not pass as the default, so names outside `known` are refused."""
     query: dict[str, str] = {}
     for name, value in parse_qsl(scope["query_string"].decode(errors="replace"), keep_blank_values=True):

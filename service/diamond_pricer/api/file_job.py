@@ -54,9 +54,7 @@ class Job:
 
         table = open_table(self.source, self.options, self.settings.max_unpacked_mb * MB)
         if table.rows_about > self.settings.max_rows:
-            raise FileTooLarge(
-                f"The file has over {self.settings.max_rows:,} rows. Use diamond-pricer score."
-            )
+            raise FileTooLarge(f"The file has over {self.settings.max_rows:,} rows. Use diamond-pricer score.")
         pricer = _pricer(self.settings.models)
         scorer = Scorer(
             Reading(table, self.options),

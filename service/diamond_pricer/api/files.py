@@ -67,17 +67,13 @@ class FileDesk:
 
     async def score(self, request: Request, query: FileQuery, folder: Path, target: Path | None) -> Outcome:
         service, source = self._service, folder / "stock"
-        options = ReadingOptions.parse(
-            query.price_basis, query.currency, query.origin, query.column, query.sheet
-        )
+        options = ReadingOptions.parse(query.price_basis, query.currency, query.origin, query.column, query.sheet)
         await service.load(query.model)
         price, cut = service.pricer.both_models(query.model)
         with source.open("wb") as file:
             async for chunk in chunks(request.receive, service.settings.max_file_mb * MB):
                 await asyncio.to_thread(file.write, chunk)
-        outcome = await self._run(
-            Job(service.settings, source, target, query.format, options, price.label, cut.label)
-        )
+        outcome = await self._run(Job(service.settings, source, target, query.format, options, price.label, cut.label))
         if target is not None:
             service.meter.answered(price, outcome.summary["counts"]["ok"], outcome.sample)
             for reason in outcome.summary["reasons"]:
@@ -118,10 +114,7 @@ async def _workspace(request: Request) -> AsyncIterator[Path]:
 router = APIRouter(tags=["Stock files"])
 Workspace = Annotated[Path, Depends(_workspace)]
 _PROBLEMS = problems("unreadable_file", "invalid_request", "unknown_model", "too_large", "too_slow")
-_SCORED = {
-    "description": "The scored file.",
-    "content": {kind.partition(";")[0]: {} for kind in MEDIA_TYPES.values()},
-}
+_SCORED = {"description": "The scored file.", "content": {kind.partition(";")[0]: {} for kind in MEDIA_TYPES.values()}}
 
 
 @router.post(
@@ -134,9 +127,7 @@ _SCORED = {
 async def score(request: Request, query: Annotated[FileQuery, Depends()], folder: Workspace) -> Response:
     """Every row and column comes back, followed by the `quote_` columns."""
     outcome = await request.app.state.desk.score(request, query, folder, folder / "priced")
-    return FileResponse(
-        folder / "priced", media_type=MEDIA_TYPES[outcome.format], filename=f"priced.{outcome.format}"
-    )
+    return FileResponse(folder / "priced", media_type=MEDIA_TYPES[outcome.format], filename=f"priced.{outcome.format}")
 
 
 @router.post("/score/summary", summary="Summarise a stock file", responses=_PROBLEMS, openapi_extra=FILE_BODY)

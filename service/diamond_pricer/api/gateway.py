@@ -49,7 +49,8 @@ class Gateway:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
-            return await self._app(scope, receive, send)
+            await self._app(scope, receive, send)
+            return
         started, service, route = perf_counter(), self._service, scope["path"]
         app, extra = self._stone_routes.get(route), _ANSWER_HEADERS
         if app is None:
@@ -90,9 +91,7 @@ class Gateway:
         scheme, _, token = headers.get(b"authorization", b"").partition(b" ")
         given = _digest(token.strip() if scheme.lower() == b"bearer" else headers.get(b"x-api-key", b""))
         if not sum(hmac.compare_digest(given, key) for key in self._keys):
-            raise Refusal(
-                "unauthorized", "Send a valid API key, as Authorization: Bearer KEY or X-API-Key: KEY."
-            )
+            raise Refusal("unauthorized", "Send a valid API key, as Authorization: Bearer KEY or X-API-Key: KEY.")
 
     def _record(self, scope: Scope, route: str, status: int, request_id: bytes, seconds: float) -> None:
         service = self._service

@@ -39,20 +39,13 @@ class Log(logging.Handler):
             self.dropped += 1
             return
         now = time.time()
-        line = {
-            "time": f"{_second(int(now))}.{int(now % 1 * 1000):03}Z",
-            "level": level,
-            "event": event,
-            **details,
-        }
+        line = {"time": f"{_second(int(now))}.{int(now % 1 * 1000):03}Z", "level": level, "event": event, **details}
         self._queue.append(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE))
 
     def failure(self, error: BaseException, request_id: str | None = None) -> None:
         # The error's own text may quote a stone, so only its type and place are kept.
         frames = [f"{f.filename}:{f.lineno} in {f.name}" for f in traceback.extract_tb(error.__traceback__)]
-        self.write(
-            "error", "failure", {"request_id": request_id, "error": type(error).__name__, "at": frames[-12:]}
-        )
+        self.write("error", "failure", {"request_id": request_id, "error": type(error).__name__, "at": frames[-12:]})
 
     def emit(self, record: logging.LogRecord) -> None:
         if record.exc_info and record.exc_info[1]:

@@ -26,10 +26,7 @@ def thinned(rows: Rows) -> Rows:
 
 def ratio_histogram(ratios: Iterable[float]) -> list[float]:
     values = np.asarray(ratios, float)
-    return [
-        *np.bincount(np.searchsorted(RATIOS, values), minlength=len(RATIOS) + 1).tolist(),
-        float(values.sum()),
-    ]
+    return [*np.bincount(np.searchsorted(RATIOS, values), minlength=len(RATIOS) + 1).tolist(), float(values.sum())]
 
 
 class Meter:
@@ -69,7 +66,7 @@ class Meter:
         unflushed, self._unflushed = self._unflushed, {}
         for model, rows in unflushed.items():
             drift.record(self._tally, model.manifest, np.concatenate(rows))
-        states = {("failing", name): 1.0 for name in failing}
+        states: dict[tuple[str, ...], float] = {("failing", name): 1.0 for name in failing}
         states |= {("in_progress",): in_progress, ("worker",): 1}
         for name, model in live.items():
             states["live", name, model.manifest.name, str(model.manifest.version)] = 1

@@ -28,23 +28,12 @@ FILE_BODY = {
         "description": "The file itself: CSV, TSV, xlsx, xls or Parquet.",
         "content": {
             "application/octet-stream": {"schema": {"type": "string", "format": "binary"}},
-            "text/csv": {
-                "schema": {"type": "string"},
-                "example": "Stock #,Carat,Color,Clarity\nA-7,0.9,G,VS2\n",
-            },
+            "text/csv": {"schema": {"type": "string"}, "example": "Stock #,Carat,Color,Clarity\nA-7,0.9,G,VS2\n"},
         },
     }
 }
 
-_STONE = {
-    "id": "A-7",
-    "carat": 0.9,
-    "color": "G",
-    "clarity": "VS2",
-    "cut": "Ideal",
-    "depth": 61.8,
-    "table": 57,
-}
+_STONE = {"id": "A-7", "carat": 0.9, "color": "G", "clarity": "VS2", "cut": "Ideal", "depth": 61.8, "table": 57}
 _FAULTY_STONES = {"invalid_stone": _STONE | {"color": "GG"}, "unsupported_stone": _STONE | {"shape": "oval"}}
 _STONE_PROBLEMS = ("invalid_stone", "unsupported_stone", "invalid_request", "unknown_model", "damaged_model")
 _MODEL = {"name": "model", "in": "query", "description": MODEL_ABOUT, "schema": {"type": "string"}}
@@ -65,9 +54,7 @@ def problems(*codes: str, guarded: bool = True) -> dict[int | str, Schema]:
     responses: dict[int | str, Schema] = {}
     for code in (*codes, *(("unauthorized", "busy") if guarded else ())):
         status, title = KINDS[code]
-        response = responses.setdefault(
-            status, {"content": {MEDIA_TYPE: {"schema": _ref("Problem"), "examples": {}}}}
-        )
+        response = responses.setdefault(status, {"content": {MEDIA_TYPE: {"schema": _ref("Problem"), "examples": {}}}})
         response["description"] = " or ".join(filter(None, (response.get("description"), title)))
         response["content"][MEDIA_TYPE]["examples"][code] = {"value": problem_for(Refusal(code, f"{title}."))}
     return responses
@@ -89,10 +76,7 @@ def _stone_schema(task: Task) -> Schema:
             "type": ["string", "null"],
             "description": f"In place of x, y and z: {ACCEPTS['measurements']}.",
         },
-        "currency": {
-            "type": ["string", "null"],
-            "description": "Of the asking price. By default, the model's.",
-        },
+        "currency": {"type": ["string", "null"], "description": "Of the asking price. By default, the model's."},
         "id": {"type": ["string", "integer", "null"], "maxLength": LONGEST_ID, "description": "Echoed."},
     }
     required = {name: fields[name] | {"type": fields[name]["type"][:-1]} for name in REQUIRED[task]}
@@ -108,9 +92,7 @@ def _listed(key: str, item: Schema) -> Schema:
     return {"type": "object", "properties": {key: {"type": "array", "items": item}}, "required": [key]}
 
 
-def _operation(
-    summary: str, body: Schema, request: Any, answer: Schema, example: Any, refusals: Schema
-) -> Schema:
+def _operation(summary: str, body: Schema, request: Any, answer: Schema, example: Any, refusals: Schema) -> Schema:
     responses = problems(*_STONE_PROBLEMS, "too_large", "too_slow")
     responses[422]["content"][MEDIA_TYPE]["examples"] |= refusals
     responses[200] = {
@@ -122,10 +104,7 @@ def _operation(
         "summary": summary,
         "operationId": summary.lower().replace(" ", "_"),
         "parameters": [_MODEL],
-        "requestBody": {
-            "required": True,
-            "content": {"application/json": {"schema": body, "example": request}},
-        },
+        "requestBody": {"required": True, "content": {"application/json": {"schema": body, "example": request}}},
         "responses": {str(status): responses[status] for status in sorted(responses)},
     }
 
@@ -148,9 +127,7 @@ def _stone_paths(pricer: Pricer) -> Schema:
         results = _listed("results", {"anyOf": [_ref(answer), failed]})
         shown = {"results": [example, {"error": refusals["unsupported_stone"]["value"]}]}
         stones = {"stones": [_STONE, _FAULTY_STONES["unsupported_stone"]]}
-        many = _operation(
-            f"{verb} many stones", _listed("stones", _ref(stone_name)), stones, results, shown, {}
-        )
+        many = _operation(f"{verb} many stones", _listed("stones", _ref(stone_name)), stones, results, shown, {})
         many["parameters"] = [_MODEL, _WHAT_IF]
         paths |= {path: {"post": one}, f"{path}/batch": {"post": many}}
     explained: Any = pricer.explain(_STONE, "bundled-price")
@@ -159,12 +136,7 @@ def _stone_paths(pricer: Pricer) -> Schema:
         "post": _operation("Explain a price", _ref("Stone"), _STONE, _ref("Explanation"), explained, refusals)
     }
     fields = [
-        {
-            "name": name,
-            "in": "query",
-            "required": name in REQUIRED["price"],
-            "description": field["description"],
-        }
+        {"name": name, "in": "query", "required": name in REQUIRED["price"], "description": field["description"]}
         | {"schema": {"type": field["type"][0]}}
         | ({"example": _STONE[name]} if name in _STONE else {})
         for name, field in _stone_schema("price")["properties"].items()
@@ -174,9 +146,7 @@ def _stone_paths(pricer: Pricer) -> Schema:
         "operationId": "price_by_address",
         "parameters": [*fields, _MODEL],
     }
-    paths["/price"]["get"] = {
-        k: v for k, v in paths["/price"]["post"].items() if k != "requestBody"
-    } | by_address
+    paths["/price"]["get"] = {k: v for k, v in paths["/price"]["post"].items() if k != "requestBody"} | by_address
     return paths
 
 

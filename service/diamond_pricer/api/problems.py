@@ -53,16 +53,12 @@ class Refusal(PricerError):
 
 
 def invalid_request(field: str | None, code: str, message: str, accepts: str | None) -> Refusal:
-    return Refusal(
-        "invalid_request", message, [Fault(field=field, code=code, message=message, accepts=accepts)]
-    )
+    return Refusal("invalid_request", message, [Fault(field=field, code=code, message=message, accepts=accepts)])
 
 
 def problem_for(error: Exception) -> Problem:
     if not isinstance(error, PricerError) or error.code not in KINDS:
-        error = Refusal(
-            "internal_error", "The service failed. Its log has the cause, under this request's id."
-        )
+        error = Refusal("internal_error", "The service failed. Its log has the cause, under this request's id.")
     kind = KINDS[error.code]
     problem = Problem(
         type=f"urn:diamond-pricer:problem:{error.code.replace('_', '-')}",

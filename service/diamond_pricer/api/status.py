@@ -72,7 +72,7 @@ async def metrics(service: Worker) -> Response:
     return Response(await asyncio.to_thread(exposition, service.scratch), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
-_PROBE = {"security": []}
+_PROBE: dict[str, list[str]] = {"security": []}
 
 
 @router.get("/health/live", tags=["Operations"], summary="Whether the process answers", openapi_extra=_PROBE)

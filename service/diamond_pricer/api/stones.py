@@ -39,7 +39,8 @@ class _Route:
         if handler is None:
             allowed = ", ".join(self._handlers)
             refusal = Refusal("method_not_allowed", f"This route takes {allowed}.")
-            return await send_problem(scope, send, refusal, (b"allow", allowed.encode()))
+            await send_problem(scope, send, refusal, (b"allow", allowed.encode()))
+            return
         body = await handler(scope, receive)
         headers = (JSON, (b"content-length", b"%d" % len(body)))
         await send({"type": "http.response.start", "status": 200, "headers": headers})
@@ -72,9 +73,7 @@ class StoneRoutes:
             model = await self._service.model(task, given.pop("model", None))
         else:
             given, check = await read_body(scope, receive, MOST_STONE_BYTES), CHECKERS[task].from_json  # type: ignore
-            model = (
-                await self._model(task, scope) if scope["query_string"] else self._service.pricer.model(task)
-            )
+            model = await self._model(task, scope) if scope["query_string"] else self._service.pricer.model(task)
         try:
             answer = await self._gather(model, check(given))
         except InvalidStone as error:
@@ -143,9 +142,7 @@ class StoneRoutes:
             return Refusal("too_large", f"A batch holds {self._service.settings.max_batch:,} stones at most.")
         if first["type"] == "json_invalid":
             return invalid_request(None, "invalid_json", f"{first['msg']}.", accepts)
-        return invalid_request(
-            "stones", "unreadable", f"The body must be {accepts}, with nothing else.", accepts
-        )
+        return invalid_request("stones", "unreadable", f"The body must be {accepts}, with nothing else.", accepts)
 
     async def _explain(self, scope: Scope, receive: Receive) -> bytes:
         body = await read_body(scope, receive, MOST_STONE_BYTES)

@@ -74,7 +74,7 @@ class Worker(uvicorn.Server):
 
     async def _stop_listening(self, listener: socket.socket) -> None:
         """Closing a listener resets the connections that wait on it, so they are taken up first."""
-        waiting = []
+        waiting: list[socket.socket] = []
         with listener.dup() as spare, suppress(OSError):
             for server in self.servers:
                 server.close()

@@ -28,12 +28,7 @@ def aligned(rows: Iterable[Sequence[object]], indent: str = "  ") -> str:
 def show_columns(columns: list[ColumnReading]) -> None:
     read = [column for column in columns if column["field"] or column["note"]]
     say("Columns:")
-    say(
-        aligned(
-            (c["header"][:40], ">", c["field"] or "not used", f"({c['note']})" if c["note"] else "")
-            for c in read
-        )
-    )
+    say(aligned((c["header"][:40], ">", c["field"] or "not used", f"({c['note']})" if c["note"] else "") for c in read))
     if others := [column["header"][:40] for column in columns if column not in read]:
         say(f"  Not used: {', '.join(others)}")
 

@@ -30,21 +30,12 @@ def list_models(models: options.Models = None) -> None:
     for entry in catalogue(registry):
         scores, versions = entry["metrics"], entry["versions"]
         held_out = entry["damage"] or (
-            f"{scores['accuracy_percent']}% right"
-            if entry["task"] == "cut"
-            else f"{scores['mean_error_percent']}% off"
+            f"{scores['accuracy_percent']}% right" if entry["task"] == "cut" else f"{scores['mean_error_percent']}% off"
         )
         prices = " ".join(filter(None, (entry["currency"], entry["price_date"])))
         span = ",".join(map(str, versions)) if len(versions) < 6 else f"{versions[0]}..{versions[-1]}"
         rows.append(
-            (
-                entry["name"],
-                str(entry["live"] or "-"),
-                span,
-                entry["algorithm"] or "-",
-                prices or "-",
-                held_out,
-            )
+            (entry["name"], str(entry["live"] or "-"), span, entry["algorithm"] or "-", prices or "-", held_out)
         )
     print(aligned(rows, indent=""))
     print(f"\nprice is {registry.resolve('price')} and cut is {registry.resolve('cut')}.")
@@ -52,18 +43,14 @@ def list_models(models: options.Models = None) -> None:
 
 
 @app.command()
-def show(
-    model: Annotated[str, typer.Argument(metavar="NAME[:VERSION]")], models: options.Models = None
-) -> None:
+def show(model: Annotated[str, typer.Argument(metavar="NAME[:VERSION]")], models: options.Models = None) -> None:
     """Print a model's manifest, as JSON."""
     registry = _registry(models)
     print(registry.manifest(registry.resolve(model)).model_dump_json(indent=2))
 
 
 @app.command()
-def promote(
-    model: Annotated[str, typer.Argument(metavar="NAME:VERSION")], models: options.Models = None
-) -> None:
+def promote(model: Annotated[str, typer.Argument(metavar="NAME:VERSION")], models: options.Models = None) -> None:
     """Check a version, and make it live. Running services follow within two seconds."""
     if ":" not in model:
         raise PricerError(f"Say which version to promote, as in {model}:1.")

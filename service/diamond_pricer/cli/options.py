@@ -17,16 +17,11 @@ Models = Annotated[
         help="The models folder. By default, one in your user data folder.",
     ),
 ]
-PriceBasis = Annotated[
-    str | None, Option(metavar="total|per-carat", help="What a column headed Price holds.")
-]
+PriceBasis = Annotated[str | None, Option(metavar="total|per-carat", help="What a column headed Price holds.")]
 Currency = Annotated[str | None, Option(metavar="CODE", help="The currency of prices that name none.")]
-Origin = Annotated[
-    str | None, Option(metavar="natural|lab-grown", help="The origin of stones that state none.")
-]
+Origin = Annotated[str | None, Option(metavar="natural|lab-grown", help="The origin of stones that state none.")]
 Column = Annotated[
-    list[str] | None,
-    Option(metavar="FIELD=HEADER", help="Read a field from this column. May be repeated."),
+    list[str] | None, Option(metavar="FIELD=HEADER", help="Read a field from this column. May be repeated.")
 ]
 Sheet = Annotated[str | None, Option(metavar="S", help="A workbook's sheet, by name or number.")]
 

@@ -19,9 +19,7 @@ def show_set_aside(listings: "Listings") -> None:
     rows = pl.DataFrame({"why": listings.remarks.messages()}).with_row_index("row", 1).filter(~listings.kept)
     groups = rows.group_by("why", maintain_order=True).agg("row")
     for why, numbers in groups.head(_MOST_LISTED).iter_rows():
-        shown = ", ".join(map(str, numbers[:_MOST_LISTED])) + (
-            " and more" if len(numbers) > _MOST_LISTED else ""
-        )
+        shown = ", ".join(map(str, numbers[:_MOST_LISTED])) + (" and more" if len(numbers) > _MOST_LISTED else "")
         say(f"  Set aside {len(numbers):,}: {why} Data rows: {shown}.")
     if groups.height > _MOST_LISTED or (groups["row"].list.len() > _MOST_LISTED).any():
         say("  --audit writes every row with its reason.")
@@ -37,9 +35,7 @@ def show_metrics(ref: Ref, manifest: Manifest, live: str | None) -> None:
             ("Calibration error", f"{scores['calibration_error_percent']} points"),
         ]
     else:
-        under_cap = (
-            f" ({scores['rmse_under_cap']:,} given a listing under the cap)" if manifest.price_cap else ""
-        )
+        under_cap = f" ({scores['rmse_under_cap']:,} given a listing under the cap)" if manifest.price_cap else ""
         lines += [
             ("Mean error", f"{scores['mean_error_percent']}%"),
             ("RMSE", f"{scores['rmse']:,}{under_cap}"),
@@ -47,6 +43,7 @@ def show_metrics(ref: Ref, manifest: Manifest, live: str | None) -> None:
             ("Range coverage", f"{scores['coverage_percent']}% of prices"),
             ("Range width", f"{scores['median_width_percent']}% of the price, at the median"),
             ("Price-per-carat table", f"{scores['table_error_percent']}% mean error"),
+            ("The same, by grades too", f"{scores['graded_table_error_percent']}% mean error"),
         ]
     print(f"Saved {ref}. Cross-validated, split by stone:")
     print(aligned([*lines, ("Live model", live)] if live else lines))

@@ -18,9 +18,7 @@ def score(
         Path | None, Option("--output", "-o", metavar="OUT", help="A .csv, .tsv, .xlsx or .parquet file.")
     ] = None,
     models: options.Models = None,
-    model: Annotated[
-        str | None, Option(metavar="NAME[:VERSION]", help="Use this model, not the live one.")
-    ] = None,
+    model: Annotated[str | None, Option(metavar="NAME[:VERSION]", help="Use this model, not the live one.")] = None,
     price_basis: options.PriceBasis = None,
     currency: options.Currency = None,
     origin: options.Origin = None,
@@ -64,8 +62,4 @@ def show_summary(summary: "Summary") -> None:
     if summary["reasons"]:
         say(aligned((f"{r['rows']:,}", r["status"], r["code"], r["field"] or "") for r in summary["reasons"]))
     if summary["verdicts"]:
-        say(
-            "Asking prices: "
-            + ", ".join(f"{rows:,} {word}" for word, rows in summary["verdicts"].items())
-            + "."
-        )
+        say("Asking prices: " + ", ".join(f"{rows:,} {word}" for word, rows in summary["verdicts"].items()) + ".")

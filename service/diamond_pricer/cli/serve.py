@@ -26,9 +26,7 @@ def serve(
         str | None, _option("cors_origins", "ORIGIN,...", "Sites whose pages may call the service.")
     ] = None,
     max_batch: Annotated[int, _option("max_batch", "N", "Stones in a batch.", min=1)] = Settings.max_batch,
-    max_body_mb: Annotated[
-        int, _option("max_body_mb", "MB", "A batch's body.", min=1)
-    ] = Settings.max_body_mb,
+    max_body_mb: Annotated[int, _option("max_body_mb", "MB", "A batch's body.", min=1)] = Settings.max_body_mb,
     max_file_mb: Annotated[int, _option("max_file_mb", "MB", "A stock file.", min=1)] = Settings.max_file_mb,
     max_unpacked_mb: Annotated[
         int, _option("max_unpacked_mb", "MB", "A workbook, unpacked.", min=1)
@@ -37,12 +35,9 @@ def serve(
     max_requests: Annotated[
         int, _option("max_requests", "N", "Requests in progress, per worker.", min=1)
     ] = Settings.max_requests,
-    max_files: Annotated[
-        int, _option("max_files", "N", "Files in progress, per worker.", min=1)
-    ] = Settings.max_files,
+    max_files: Annotated[int, _option("max_files", "N", "Files in progress, per worker.", min=1)] = Settings.max_files,
     request_seconds: Annotated[
-        float,
-        _option("request_seconds", "S", "Time to receive a request; ten times this for a file.", min=0.1),
+        float, _option("request_seconds", "S", "Time to receive a request; ten times this for a file.", min=0.1)
     ] = Settings.request_seconds,
     drain_seconds: Annotated[
         float, _option("drain_seconds", "S", "Time to go on listening after SIGTERM.", min=0)
@@ -52,7 +47,7 @@ def serve(
     ] = Settings.access_log,
 ) -> None:
     """Run the HTTP service and its dashboard."""
-    given = locals() | {"api_keys": _listed(api_keys), "cors_origins": _listed(cors_origins)}
+    given: dict[str, Any] = locals() | {"api_keys": _listed(api_keys), "cors_origins": _listed(cors_origins)}
     from diamond_pricer.api.supervisor import run
 
     run(Settings(**{name: given[name] for name in Settings.__annotations__}))

@@ -11,9 +11,7 @@ def study(
     file: Annotated[
         Path | None, Argument(metavar="[FILE]", help="A stock file. By default, the bundled stones.")
     ] = None,
-    output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="Where the report goes.")] = Path(
-        "study"
-    ),
+    output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="Where the report goes.")] = Path("study"),
     quick: Annotated[bool, Option("--quick", help="Use a sample of the stones, and fewer folds.")] = False,
     search: Annotated[bool, Option("--search", help="Also search each algorithm's settings. Slow.")] = False,
     price_basis: options.PriceBasis = None,

@@ -14,27 +14,18 @@ def train(
     ] = None,
     models: options.Models = None,
     task: Annotated[Literal["price", "cut"], Option(help="What the model answers.")] = "price",
-    algorithm: Annotated[
-        str, Option(metavar="A", help="network, or one of the study's, such as xgboost.")
-    ] = "network",
+    algorithm: Annotated[str, Option(metavar="A", help="network, or one of the study's, such as xgboost.")] = "network",
     name: Annotated[str | None, Option(metavar="N", help="The model's name. By default, the task's.")] = None,
     promote: Annotated[bool, Option("--promote", help="Make the new version live.")] = False,
     audit: Annotated[
-        Path | None,
-        Option(metavar="OUT", help="Write the file with each stone judged by a fold that never saw it."),
+        Path | None, Option(metavar="OUT", help="Write the file with each stone judged by a fold that never saw it.")
     ] = None,
-    price_date: Annotated[
-        str | None, Option(metavar="2027-01", help="The month that the prices are from.")
-    ] = None,
-    market: Annotated[
-        str | None, Option(metavar="TEXT", help="What the prices are, for the manifest.")
-    ] = None,
+    price_date: Annotated[str | None, Option(metavar="2027-01", help="The month that the prices are from.")] = None,
+    market: Annotated[str | None, Option(metavar="TEXT", help="What the prices are, for the manifest.")] = None,
     price_cap: Annotated[
         float | None, Option(metavar="AMOUNT", help="The file leaves out every stone dearer than this.")
     ] = None,
-    keep_listings: Annotated[
-        bool, Option("--keep-listings", help="Let the model hold the file's stones.")
-    ] = False,
+    keep_listings: Annotated[bool, Option("--keep-listings", help="Let the model hold the file's stones.")] = False,
     price_basis: options.PriceBasis = None,
     currency: options.Currency = None,
     origin: options.Origin = None,
@@ -79,9 +70,7 @@ def train(
         say(f"Currency: {listings.currency or 'not stated; --currency records it'}.")
 
     with progress(training.fits_needed(listings), "Training", log_steps=True) as advance:
-        trained = training.train(
-            source, listings, Market(market or source.market.name, month, cap), recipe, advance
-        )
+        trained = training.train(source, listings, Market(market or source.market.name, month, cap), recipe, advance)
     ref = registry.add(trained.manifest, trained.files)
     pricer = Pricer(registry)
     show_metrics(ref, trained.manifest, live_error(pricer, recipe.name, listings))
@@ -94,9 +83,7 @@ def train(
             + (f" --models {models}" if models else "")
         )
     elif weakness := trained.weakness():
-        raise TrainingError(
-            f"{ref} was saved but not promoted: {weakness}. Check the file and how it was read."
-        )
+        raise TrainingError(f"{ref} was saved but not promoted: {weakness}. Check the file and how it was read.")
     else:
         registry.promote(ref)
         print(f"{ref} is live.")

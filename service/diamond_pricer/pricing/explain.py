@@ -14,13 +14,7 @@ from diamond_pricer.stones.fields import COLUMN, COLUMNS, GRADES, RANKS, Rows, a
 from diamond_pricer.stones.grades import KEY_WEIGHTS
 from diamond_pricer.stones.stone import CHECKERS, Stone, to_rows
 
-_FACTORS: tuple[Literal["carat", "color", "clarity", "cut", "rest"], ...] = (
-    "carat",
-    "color",
-    "clarity",
-    "cut",
-    "rest",
-)
+_FACTORS: tuple[Literal["carat", "color", "clarity", "cut", "rest"], ...] = ("carat", "color", "clarity", "cut", "rest")
 _CARAT = COLUMN["carat"]
 _LISTINGS = 12
 
@@ -87,13 +81,7 @@ def _alternatives(model: PriceModel, support: Support, row: Rows, price: float) 
     for changed, (field, _, rank) in zip(rows, changes, strict=True):
         changed[COLUMN[field]] = rank
     return [
-        Alternative(
-            field=field,
-            direction=direction,
-            grade=RANKS[field][rank],
-            price=new,
-            change=round(new - price, 2),
-        )
+        Alternative(field=field, direction=direction, grade=RANKS[field][rank], price=new, change=round(new - price, 2))
         for (field, direction, rank), new in zip(changes, model.table(rows)[:, 0].tolist(), strict=True)
     ]
 

@@ -24,7 +24,7 @@ class Entry(TypedDict):
     market: str | None
     currency: str | None
     price_date: str | None
-    metrics: dict[str, float]
+    metrics: dict[str, int | float]
     damage: str | None
 
 
@@ -43,6 +43,4 @@ def entry(registry: Registry, name: str) -> Entry:
 
 
 def catalogue(registry: Registry) -> list[Entry]:
-    return sorted(
-        (entry(registry, name) for name in registry.names()), key=lambda e: e["name"] not in DEFAULT_NAMES
-    )
+    return sorted((entry(registry, name) for name in registry.names()), key=lambda e: e["name"] not in DEFAULT_NAMES)

@@ -55,9 +55,7 @@ def read_manifest(folder: Path) -> Manifest:
 
 def load_model(folder: Path) -> Model:
     manifest = read_manifest(folder)
-    known_ranks = all(
-        RANKS.get(name, [])[: len(ranks)] == ranks for name, ranks in manifest.onnx.ranks.items()
-    )
+    known_ranks = all(RANKS.get(name, [])[: len(ranks)] == ranks for name, ranks in manifest.onnx.ranks.items())
     if tuple(manifest.onnx.columns) != COLUMNS or not known_ranks:
         raise _damaged(folder, "it takes columns or grades that this release doesn't know")
     graph = _read(folder, GRAPH, manifest.onnx.sha256)

@@ -13,7 +13,7 @@ import onnxruntime
 
 INPUT, OUTPUT = "stones", "answers"
 # Small enough for the layers to stay in the processor's cache, and for nearest neighbours to fit in memory.
-_CHUNK = 512
+_CHUNK = 256
 
 
 class Runtime:
@@ -25,6 +25,9 @@ class Runtime:
         self._run = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"]).run
 
     def __call__(self, rows: Rows) -> Rows:
+        if not len(rows):
+            # Some operators refuse an empty input.
+            return self(np.ones((1, rows.shape[1]), np.float32))[:0]
         if len(rows) <= _CHUNK:
             answers: Rows = self._run((OUTPUT,), {INPUT: rows})[0]
             return answers

@@ -39,6 +39,8 @@ class Ref(NamedTuple):
 class History(BaseModel, defer_build=True):
     live: int | None = None
     before: list[int] = []
+    # Remembered, so that the number of a deleted version is never given to another.
+    newest: int = 0
 
 
 def parse_reference(reference: str) -> tuple[str, int | None]:
@@ -80,9 +82,7 @@ class Registry:
         except (FileNotFoundError, NotADirectoryError):
             return History()
         except (OSError, ValidationError):
-            raise DamagedModel(
-                f"The live.json of {name} can't be read. Delete it, and promote again."
-            ) from None
+            raise DamagedModel(f"The live.json of {name} can't be read. Delete it, and promote again.") from None
 
     def resolve(self, reference: str) -> Ref:
         """The real model that `NAME` or `NAME:VERSION` stands for now."""
@@ -133,7 +133,7 @@ class Registry:
             for stale in home.glob(".draft-*"):
                 shutil.rmtree(stale, ignore_errors=True)
             history = self.history(manifest.name)
-            version = max([history.live or 0, *history.before, *self.versions(manifest.name)]) + 1
+            version = max([history.newest, *self.versions(manifest.name)]) + 1
             numbered = manifest.model_copy(update={"version": version}).model_dump_json(indent=1) + "\n"
             draft.mkdir()
             try:
@@ -143,6 +143,7 @@ class Registry:
                 draft.rename(home / str(version))
             finally:
                 shutil.rmtree(draft, ignore_errors=True)
+            self._write_history(manifest.name, history, newest=version)
         return Ref(manifest.name, version)
 
     def promote(self, ref: Ref) -> None:
@@ -152,7 +153,7 @@ class Registry:
             history = self.history(ref.name)
             if history.live != ref.version:
                 before = [*history.before, history.live] if history.live else history.before
-                self._write_history(ref.name, History(live=ref.version, before=before))
+                self._write_history(ref.name, history, live=ref.version, before=before)
 
     def rollback(self, name: str) -> Ref:
         """Make live the version that was live before, and return it."""
@@ -162,9 +163,9 @@ class Registry:
             history = self.history(name)
             if history.before:
                 self.load(Ref(name, history.before[-1]))
-                self._write_history(name, History(live=history.before[-1], before=history.before[:-1]))
+                self._write_history(name, history, live=history.before[-1], before=history.before[:-1])
             elif history.live and name in DEFAULT_NAMES:
-                self._write_history(name, History())
+                self._write_history(name, history, live=None)
             else:
                 raise PricerError(f"{name} has no earlier live version to go back to.")
             return self.resolve(name)
@@ -180,6 +181,6 @@ class Registry:
         self._home(name).mkdir(parents=True, exist_ok=True)
         return FileLock(self._home(name) / ".lock")
 
-    def _write_history(self, name: str, history: History) -> None:
+    def _write_history(self, name: str, history: History, **changes: object) -> None:
         with whole_file(self._home(name) / "live.json") as file:
-            file.write(history.model_dump_json().encode() + b"\n")
+            file.write(history.model_copy(update=changes).model_dump_json().encode() + b"\n")

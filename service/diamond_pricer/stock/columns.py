@@ -42,10 +42,10 @@ class Columns:
 
 def find_columns(table: Table, options: ReadingOptions) -> Columns:
     columns = Columns(table.headers)
-    for name, header in options.columns.items():
+    for named, header in options.columns.items():
         if header:
-            columns.place[name] = _named_place(table.headers, name, header)
-            columns.why[columns.place[name]] = "as you said"
+            columns.place[named] = _named_place(table.headers, named, header)
+            columns.why[columns.place[named]] = "as you said"
     price_named = any(name in columns.place for name in PRICES)
     claims: dict[str, list[tuple[bool, int, int]]] = {}
     for place, header in enumerate(table.headers):

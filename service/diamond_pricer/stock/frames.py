@@ -31,9 +31,7 @@ def score(
 
     Columns are recognised as they are in a stock file, and the keywords are `score`'s reading options.
     """
-    options = ReadingOptions.parse(
-        price_basis, currency, origin, (f"{k}={v}" for k, v in (columns or {}).items())
-    )
+    options = ReadingOptions.parse(price_basis, currency, origin, (f"{k}={v}" for k, v in (columns or {}).items()))
     given: Any = frame
     if isinstance(given, pl.DataFrame):
         table = frame_table(given)

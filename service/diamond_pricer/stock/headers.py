@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from functools import lru_cache
 
+from diamond_pricer.stones.numbers import CURRENCY_CODES
+
 # Under each field, names are parted by `|` into ranks: a column of an earlier rank wins over a later one.
 # A name that stands under several fields is settled from the column's values.
 HEADERS = {
@@ -42,16 +44,8 @@ HEADERS = {
 FIELD_NAMES = tuple(HEADERS)
 HEADER_WITHIN = 50
 
-CURRENCY = r"(?i)(?:\b|_|\d)(USD|EUR|GBP|INR|CAD|AUD|HKD|CHF|JPY|CNY|AED|ILS|SGD|ZAR|NZD|THB|RS)(?:\b|_|\d)|([A-Z]{0,2}\$|[€£₹¥])"
-CURRENCY_SIGNS = {
-    "US$": "USD",
-    "C$": "CAD",
-    "CA$": "CAD",
-    "A$": "AUD",
-    "AU$": "AUD",
-    "HK$": "HKD",
-    "S$": "SGD",
-}
+CURRENCY = rf"(?i)(?:\b|_|\d)({CURRENCY_CODES}|RS)(?:\b|_|\d)|([A-Z]{{0,2}}\$|[€£₹¥])"
+CURRENCY_SIGNS = {"US$": "USD", "C$": "CAD", "CA$": "CAD", "A$": "AUD", "AU$": "AUD", "HK$": "HKD", "S$": "SGD"}
 CURRENCY_SIGNS |= {"€": "EUR", "£": "GBP", "₹": "INR", "RS": "INR", "¥": "JPY"}
 _HEADER_CURRENCY = re.compile(CURRENCY.replace("[A-Z]{0,2}", r"(?:\b[A-Z]{1,2})?"))
 
@@ -66,14 +60,7 @@ for _field, _names in HEADERS.items():
         for _name in _group.split(","):
             _MEANINGS.setdefault(header_key(_name), {})[_field] = _rank
 # A slip of one letter turns a price into a list price, so only these long, distinct words may be misspelt.
-_MAY_BE_MISSPELT = (
-    "fluorescence",
-    "fluorescenceintensity",
-    "measurements",
-    "symmetry",
-    "clarity",
-    "treatment",
-)
+_MAY_BE_MISSPELT = ("fluorescence", "fluorescenceintensity", "measurements", "symmetry", "clarity", "treatment")
 
 
 def header_currency(header: str) -> str | None:
@@ -89,9 +76,7 @@ def meanings(header: str) -> dict[str, int]:
         return {}
     plain = header_key(_HEADER_CURRENCY.sub(" ", header))
     as_dollars = header_key(_HEADER_CURRENCY.sub("$", header))
-    unitless = (
-        re.sub(r"(in)?(mm|cts?|carats?)$", "", plain) if "/" not in plain and "per" not in plain else plain
-    )
+    unitless = re.sub(r"(in)?(mm|cts?|carats?)$", "", plain) if "/" not in plain and "per" not in plain else plain
     for key in (header_key(header), plain, as_dollars):
         if key in _MEANINGS:
             return _MEANINGS[key]
@@ -111,8 +96,6 @@ def meanings(header: str) -> dict[str, int]:
 def find_header(rows: Iterable[Sequence[str | None]], named: Iterable[str]) -> tuple[int, int]:
     """The place of the row that names the most fields, and how many it names."""
     keys = {header_key(header) for header in named} - {""}
-    counts = [
-        len({cell for cell in row if cell and (meanings(cell) or header_key(cell) in keys)}) for row in rows
-    ]
+    counts = [len({cell for cell in row if cell and (meanings(cell) or header_key(cell) in keys)}) for row in rows]
     most = max(counts, default=0)
     return counts.index(most) if counts else 0, most

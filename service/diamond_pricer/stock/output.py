@@ -32,9 +32,7 @@ def format_for(path: Path) -> str:
     return FORMATS[path.suffix.lower()]
 
 
-def write(
-    file: BinaryIO, kind: str, headers: list[str], frames: Iterable[pl.DataFrame], reading: Reading
-) -> None:
+def write(file: BinaryIO, kind: str, headers: list[str], frames: Iterable[pl.DataFrame], reading: Reading) -> None:
     if kind == "xlsx":
         _write_workbook(file, headers, frames, reading)
     elif kind == "parquet":
@@ -45,14 +43,12 @@ def write(
 
 def _defused(column: pl.Series) -> pl.Series:
     """Text that a spreadsheet would run gets a leading apostrophe."""
-    if column.dtype.is_numeric() or column.dtype.is_temporal() and column.dtype != pl.Duration:
+    if column.dtype.is_numeric() or (column.dtype.is_temporal() and column.dtype != pl.Duration):
         return column
     text = as_text(column)
     risky = text.str.contains(_FORMULA)
     return (
-        ("'" + text).zip_with(risky & ~text.str.contains(_HARMLESS), text).alias(column.name)
-        if risky.any()
-        else text
+        ("'" + text).zip_with(risky & ~text.str.contains(_HARMLESS), text).alias(column.name) if risky.any() else text
     )
 
 
@@ -93,16 +89,17 @@ def _write_parquet(file: BinaryIO, headers: list[str], frames: Iterable[pl.DataF
         names.append(name)
     # polars can't add to a Parquet file, but it can stream many parts into one.
     with tempfile.TemporaryDirectory() as folder:
-        parts = []
+        parts: list[Path] = []
         for frame in frames:
             parts.append(Path(folder, f"{len(parts)}.arrow"))
             frame.rename(dict(zip(frame.columns, names, strict=True))).write_ipc(parts[-1], compression="lz4")
-        pl.scan_ipc(parts).sink_parquet(file)
+        try:
+            pl.scan_ipc(parts).sink_parquet(file)
+        except pl.exceptions.ComputeError as error:
+            raise OSError(str(error)) from None
 
 
-def _write_workbook(
-    file: BinaryIO, headers: list[str], frames: Iterable[pl.DataFrame], reading: Reading
-) -> None:
+def _write_workbook(file: BinaryIO, headers: list[str], frames: Iterable[pl.DataFrame], reading: Reading) -> None:
     import xlsxwriter
 
     too_long = StockFileError(f"A workbook holds {_MOST_ROWS:,} rows at most. Write CSV or Parquet instead.")
@@ -135,9 +132,7 @@ class _Sheet:
         bold = book.add_format({"bold": True, "bottom": 1, "bg_color": "#EEF1F5"})
         self._sheet.freeze_panes(1, 0)
         for place, header in enumerate(headers):
-            self._sheet.set_column(
-                place, place, 70 if header == "quote_message" else min(30, max(11, len(header) + 4))
-            )
+            self._sheet.set_column(place, place, 70 if header == "quote_message" else min(30, max(11, len(header) + 4)))
             self._sheet.write_string(0, place, header, bold)
 
     def add(self, frame: pl.DataFrame) -> None:
@@ -160,9 +155,7 @@ class _Sheet:
             return [(ratio, self._places[2]) for ratio in column.to_list()]
         text = as_text(column)
         if (text.str.len_chars() > _LONGEST_CELL).any():
-            raise StockFileError(
-                f"A cell is too long for a workbook ({_LONGEST_CELL:,} characters). Write CSV."
-            )
+            raise StockFileError(f"A cell is too long for a workbook ({_LONGEST_CELL:,} characters). Write CSV.")
         mark = "." if column.dtype.is_numeric() else self._decimal
         known = {cell: self._cell(cell, mark, column.name == self._id) for cell in text.unique().to_list()}
         return [known[cell] for cell in text.to_list()]

@@ -1,5 +1,7 @@
 """Which column is the asking price, whether it is per carat, and whether it can be for natural stones."""
 
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from math import log, nan
 
@@ -21,7 +23,7 @@ from diamond_pricer.stones.numbers import DecimalMark
 # grades pays little for size. Half a power more divides the two readings, and stays within these bounds.
 _POWER_PER_GRADE, _DIVIDE_WITHIN = (4, 1.5), ((0.95, 1.5), (0.5, 0.85))
 # How far markets stray from that rule, and the log odds that count as settled.
-_STRAY, _SURE = 0.2, 3
+_STRAY, _SURE = 0.12, 3
 # Rough units to the dollar. They only serve to tell natural from lab-grown, which differ tenfold.
 _PER_DOLLAR = {"INR": 85, "JPY": 150, "CNY": 7, "HKD": 8, "AED": 3.7, "ILS": 3.6, "ZAR": 18, "THB": 34}
 
@@ -50,12 +52,8 @@ class Prices:
             stated.append(cells.currencies(code).fill_null(code.str.extract("^([A-Z]{3})$")))
         for source in self.sources:
             column = frame.to_series(source.place)
-            amounts = check_numbers(
-                ASKING_PRICE, column, cells.amounts(column, source.decimal), remarks, False
-            )
-            totals = np.where(
-                np.isnan(totals), (amounts * carat).round(2) if source.per_carat else amounts, totals
-            )
+            amounts = check_numbers(ASKING_PRICE, column, cells.amounts(column, source.decimal), remarks, False)
+            totals = np.where(np.isnan(totals), (amounts * carat).round(2) if source.per_carat else amounts, totals)
             if column.dtype == pl.String and column.str.contains(r"[^0-9., ]").any():
                 stated.append(cells.currencies(column))
             stated.append(pl.repeat(source.currency, frame.height, dtype=pl.String, eager=True))
@@ -138,7 +136,7 @@ def _decimal_mark(column: pl.Series, of_file: DecimalMark) -> DecimalMark | None
 
 
 def _agree(some: Floats, others: Floats) -> bool | None:
-    gaps = np.abs(some / others - 1)
+    gaps = np.abs(some / np.where(others > 0, others, nan) - 1)
     gaps = gaps[np.isfinite(gaps)]
     return bool(np.mean(gaps < 0.02) >= 0.7) if len(gaps) else None
 
@@ -151,15 +149,17 @@ def _basis(
     carat = stones.values["carat"]
     # Near one carat the two readings are the same, and show nothing.
     telling = np.where(np.abs(carat - 1) > 0.05, price, nan)
-    sizes = {columns.place.get(name) for name in ("price", "carat", "depth", "table", "x", "y", "z", "id")}
-    for place, header in enumerate(columns.headers):
-        if place not in sizes and (cells.share(sample.to_series(place).head(20), _has_digit) or 0) > 0.5:
-            other = cells.amounts(sample.to_series(place), _decimal_mark(sample.to_series(place), "."))
-            other[other <= 0] = nan
-            if _agree(telling * carat, other):
-                return "per-carat", f"since times the weight it gives {header[:40]}"
-            if _agree(telling / carat, other):
-                return "total", f"since over the weight it gives {header[:40]}"
+    others = _other_amounts(columns, sample)
+    for header, other in others:
+        if _agree(telling * carat, other):
+            return "per-carat", f"since times the weight it gives {header}"
+        if _agree(telling / carat, other):
+            return "total", f"since over the weight it gives {header}"
+    for header, net in _discounted_lists(others):
+        if _agree(telling, net):
+            return "per-carat", f"since it is {header} less the discount"
+        if _agree(telling / carat, net):
+            return "total", f"since it is {header} less the discount, times the weight"
     if np.all(carat[price > 0] == 1):
         return "total", "the same as per carat here"
     if basis := _basis_from_growth(stones, price):
@@ -169,8 +169,23 @@ def _basis(
     return None, "total or per carat is not settled"
 
 
-def _has_digit(cell: str) -> bool | None:
-    return any(character.isdigit() for character in cell) or None
+def _other_amounts(columns: Columns, sample: pl.DataFrame) -> list[tuple[str, Floats]]:
+    """Every column of numbers that isn't a trait of the stone."""
+    traits = {place for name, place in columns.place.items() if name not in ("total_price", "price_per_carat")}
+    found = []
+    for place, (header, column) in enumerate(zip(columns.headers, sample, strict=True)):
+        if place not in traits and np.isfinite(cells.amounts(column.drop_nulls().head(20), None)).any():
+            amounts = cells.amounts(column, _decimal_mark(column, "."))
+            found.append((header[:40], np.where(amounts != 0, amounts, nan)))
+    return found
+
+
+def _discounted_lists(others: list[tuple[str, Floats]]) -> Iterator[tuple[str, Floats]]:
+    """A list price is per carat unless it says otherwise. A discount may have either sign, or be a fraction."""
+    discounts = [np.abs(values) for header, values in others if re.search("(?i)disc|back|%", header)]
+    for header, listed in others:
+        if re.search("(?i)list|rap|base", header) and not re.search("(?i)total|amount|amt|value|disc|%", header):
+            yield from ((header, listed * (1 - np.where(off < 1, off, off / 100))) for off in discounts)
 
 
 def _basis_from_growth(stones: StoneRows, price: Floats) -> str | None:
@@ -180,14 +195,20 @@ def _basis_from_growth(stones: StoneRows, price: Floats) -> str | None:
     known &= values["origin"] == origin
     if known.sum() < 7:
         return None
-    traits = [np.log(values["carat"]), values["color"], values["clarity"], values["shape"] > 0]
+    traits = [
+        np.log(values["carat"]),
+        values["color"],
+        values["clarity"],
+        *(values["shape"] == shape for shape in np.unique(values["shape"][known])[1:4]),
+    ]
     design = np.column_stack([*traits, np.ones(len(price))])[known]
     if design[:, 0].std() < log(1.03):
         return None
     inverse = np.linalg.pinv(design)
     weights = inverse @ np.log(price[known])
     misses = np.log(price[known]) - design @ weights
-    error = np.sqrt(misses @ misses / (len(misses) - 5) * (inverse[0] @ inverse[0]))
+    error = np.sqrt(misses @ misses / max(1, len(misses) - design.shape[1]) * (inverse[0] @ inverse[0]))
     divide = np.clip(_POWER_PER_GRADE[origin] * (weights[1] + weights[2]) + 0.5, *_DIVIDE_WITHIN[origin])
-    odds_of_total = (weights[0] - divide) / (_STRAY**2 + error**2)
+    # Few stones give a poor idea of their own error, so theirs counts for more.
+    odds_of_total = (weights[0] - divide) / (_STRAY**2 + error**2 * (1 + 20 / len(misses)))
     return None if abs(odds_of_total) < _SURE else "total" if odds_of_total > 0 else "per-carat"

@@ -65,9 +65,7 @@ class Reading:
     def describe(self) -> list[ColumnReading]:
         fields = {place: name for name, place in self.columns.place.items()}
         return [
-            ColumnReading(
-                number=place + 1, header=header, field=fields.get(place), note=self.columns.why.get(place)
-            )
+            ColumnReading(number=place + 1, header=header, field=fields.get(place), note=self.columns.why.get(place))
             for place, header in enumerate(self.table.headers)
         ]
 

@@ -40,9 +40,7 @@ class Remarks:
         self._stories: list[tuple[Remark, ...]] = [()]
         self._story_of = np.zeros(rows, np.int64)
 
-    def add(
-        self, rows: NDArray[np.int64], which: NDArray[np.int64], choices: Sequence[Sequence[Remark]]
-    ) -> None:
+    def add(self, rows: NDArray[np.int64], which: NDArray[np.int64], choices: Sequence[Sequence[Remark]]) -> None:
         """Give each of these rows one of the choices."""
         pairs, pair_of = np.unique(self._story_of[rows] * len(choices) + which, return_inverse=True)
         self._story_of[rows] = len(self._stories) + pair_of

@@ -22,10 +22,7 @@ _LAB_GROWN = Grade("origin", "", grades.YES_NO)
 # Taking any of these as unknown would price the stone as something that it may not be.
 _NEVER_GUESSED = ("origin", "treated")
 _PARCEL = Remark(
-    "unsupported",
-    "several_stones",
-    "quantity",
-    "This is a pair or a parcel. List each stone at its own weight.",
+    "unsupported", "several_stones", "quantity", "This is a pair or a parcel. List each stone at its own weight."
 )
 
 
@@ -37,9 +34,7 @@ def unreadable(name: str, code: str, cell: str, required: bool) -> Remark:
     return Remark("ok", "ignored_value", name, f"{name} {quoted(cell)} can't be read, and counts as missing.")
 
 
-def check_numbers(
-    field: Number, column: pl.Series, numbers: Floats, remarks: Remarks, required: bool
-) -> Floats:
+def check_numbers(field: Number, column: pl.Series, numbers: Floats, remarks: Remarks, required: bool) -> Floats:
     """The numbers in their unit, with NaN and a remark for each that is unreadable or out of range."""
     values = field.in_unit(numbers)
     usable = (values >= field.least) & (values <= field.most)
@@ -61,9 +56,7 @@ def _remark_on(
     rows = np.flatnonzero(suspect & column.is_not_null().to_numpy())
     if len(rows):
         texts, which = cells.distinct(column.gather(rows))
-        remarks.add(
-            rows, which, [[] if harmless(t) else [unreadable(name, code, t, required)] for t in texts]
-        )
+        remarks.add(rows, which, [[] if harmless(t) else [unreadable(name, code, t, required)] for t in texts])
 
 
 class StoneRows:
@@ -94,7 +87,8 @@ class StoneRows:
         if column is None:
             return self._constant(field.default)
         texts, which = cells.distinct(column)
-        ranks, said = [], []
+        ranks: list[float] = []
+        said: list[list[Remark]] = []
         for text in texts:
             try:
                 # A spreadsheet may hold a yes or a no as 1.0 or 0.0.
@@ -126,21 +120,15 @@ class StoneRows:
         _remark_on(column, absurd, self.remarks, "measurements", "out_of_range", False, is_blank)
         sizes[absurd[:, None] | (sizes == 0)] = nan
         no_face = np.isnan(sizes[:, 0] * sizes[:, 1])
-        for name, size, unknown in zip(
-            "xyz", sizes.T, (no_face, no_face, np.isnan(sizes[:, 2])), strict=True
-        ):
+        for name, size, unknown in zip("xyz", sizes.T, (no_face, no_face, np.isnan(sizes[:, 2])), strict=True):
             self.values[name] = np.where(unknown, self.values[name], size)
 
     def _take_fancy_color(self) -> None:
         column = self._columns.of(self._frame, "fancy_color")
         if column is not None:
             texts, which = cells.distinct(column)
-            plain = [
-                is_blank(t) or t.strip().lower() in ("none", "n", "no", "0", "false", "white") for t in texts
-            ]
-            self.values["color"] = np.where(
-                np.array(plain, bool)[which], self.values["color"], grades.OFF_SCALE
-            )
+            plain = [is_blank(t) or t.strip().lower() in ("none", "n", "no", "0", "false", "white") for t in texts]
+            self.values["color"] = np.where(np.array(plain, bool)[which], self.values["color"], grades.OFF_SCALE)
 
     def _check(self) -> None:
         values, readable = self.values, self.remarks.statuses() < 2
@@ -156,7 +144,5 @@ class StoneRows:
         # A parcel's weight, or an unknown shape's, has no reason to fit the measurements.
         rows = np.flatnonzero((bits > 0) & (self.remarks.statuses() != 1))
         cases, which = np.unique(shape[rows] * 8 + bits[rows], return_inverse=True)
-        said = [
-            from_faults("invalid", explain_contradictions(case % 8, case // 8)) for case in cases.tolist()
-        ]
+        said = [from_faults("invalid", explain_contradictions(case % 8, case // 8)) for case in cases.tolist()]
         self.remarks.add(rows, which, said)

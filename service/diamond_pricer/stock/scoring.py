@@ -45,9 +45,7 @@ class Scored:
 
 
 def _words(words: Any, places: np.ndarray, given: np.ndarray) -> pl.Series:
-    return pl.Series([*words, None], dtype=pl.String).gather(
-        np.where(given, places, len(words)).astype(np.uint32)
-    )
+    return pl.Series([*words, None], dtype=pl.String).gather(np.where(given, places, len(words)).astype(np.uint32))
 
 
 class Scorer:
@@ -107,7 +105,7 @@ class Scorer:
         return Scored(batch, pl.DataFrame(dict(zip(QUOTE_COLUMNS, columns, strict=True))))
 
     def summary(self) -> Summary:
-        refused = {status: 0 for status in STATUSES[1:]}
+        refused = dict.fromkeys(STATUSES[1:], 0)
         for (status, _, _), rows in self._reasons.items():
             if status != "ok":
                 refused[status] += rows
@@ -139,15 +137,13 @@ class Scorer:
         rows = np.flatnonzero(flags > 0)
         cases, which = np.unique(flags[rows] * 2 + batch.rows[rows, COLUMN["origin"]], return_inverse=True)
         found = (self.price_model.findings(*divmod(case, 2)) for case in cases.tolist())
-        said = [
-            from_faults("unsupported", refusals) + from_warnings(warnings) for refusals, warnings in found
-        ]
+        said = [from_faults("unsupported", refusals) + from_warnings(warnings) for refusals, warnings in found]
         batch.remarks.add(rows, which, said)
 
     def _verdicts_of(self, batch: Batch, money: Table, ok: np.ndarray) -> tuple[pl.Series, pl.Series]:
         judge, remarks = self.price_model.judge, batch.remarks
         if self.reading.columns.price_doubt:
-            message = "No verdict: it is not settled how to read the file's asking prices."
+            message = f"No verdict. {self.reading.columns.price_doubt}"
             remarks.add_where(ok, Remark("ok", "price_not_settled", None, message))
         asked = ok & (batch.asking > 0)
         for currency in batch.currency.drop_nulls().unique():
@@ -169,9 +165,7 @@ class Scorer:
             chances = self._cut_model.table(rows[graded])
             best[graded] = chances[:, :-1].argmax(axis=1)
             flags = chances[:, -1]
-            refusing = [
-                flag for flag in np.unique(flags[flags > 0]) if self._cut_model.findings(flag, 0).refusals
-            ]
+            refusing = [flag for flag in np.unique(flags[flags > 0]) if self._cut_model.findings(flag, 0).refusals]
             graded[graded] = ~np.isin(flags, refusing)
         return _words(self._cut_model.grades, best, graded)
 
@@ -187,13 +181,8 @@ class Scorer:
                     "id": None if ids is None else cells.as_text(ids.slice(row, 1))[0],
                     "stone": describe(scored.batch.rows[row]),
                     "asking_price": float(scored.batch.asking[row]),
-                    **{
-                        key: quote[f"quote_{key}"]
-                        for key in ("price", "low", "high", "asking_ratio", "verdict")
-                    },
+                    **{key: quote[f"quote_{key}"] for key in ("price", "low", "high", "asking_ratio", "verdict")},
                 }
             )
-        self._furthest.sort(
-            key=lambda s: (min(s["asking_ratio"], 1 / max(s["asking_ratio"], 1e-9)), s["row"])
-        )
+        self._furthest.sort(key=lambda s: (min(s["asking_ratio"], 1 / max(s["asking_ratio"], 1e-9)), s["row"]))
         del self._furthest[_FURTHEST:]

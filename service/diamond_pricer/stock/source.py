@@ -11,12 +11,7 @@ from diamond_pricer.stock.table import BATCH_ROWS, Table, by_position, in_batche
 from diamond_pricer.stock.text import open_text
 from diamond_pricer.stock.workbook import MOST_UNPACKED_BYTES, open_workbook
 
-_OTHER_FORMATS = {
-    b"%PDF": "a PDF",
-    b"\x89PNG": "a picture",
-    b"\xff\xd8\xff": "a picture",
-    b"\x1f\x8b": "compressed",
-}
+_OTHER_FORMATS = {b"%PDF": "a PDF", b"\x89PNG": "a picture", b"\xff\xd8\xff": "a picture", b"\x1f\x8b": "compressed"}
 
 
 def format_of(path: Path) -> str:

@@ -8,7 +8,7 @@ from functools import cached_property
 import polars as pl
 
 from diamond_pricer.errors import StockFileError
-from diamond_pricer.stock.headers import meanings
+from diamond_pricer.stones.grades import CLARITY
 
 BATCH_ROWS = 50_000
 MOST_COLUMNS = 1000
@@ -52,7 +52,7 @@ class Table:
         for read in self.read():
             frame = _without_blank_rows(pl.concat([held, read]) if held.height else read)
             last = frame.tail(_MOST_NOTES).reverse().iter_rows()
-            notes = next((count for count, row in enumerate(last) if not self._is_note(row)), frame.height)
+            notes = next((count for count, row in enumerate(last) if not _is_note(row)), frame.height)
             # They are notes only if no stone follows, so they wait for the next batch.
             notes = min(notes, _MOST_NOTES)
             frame, held = frame.head(frame.height - notes), frame.tail(notes)
@@ -62,19 +62,6 @@ class Table:
         self.notes_left_out = held.height if any_rows else 0
         if not any_rows:
             yield held
-
-    def _is_note(self, row: tuple[str | None, ...]) -> bool:
-        """A footnote or a line of totals, as against a stone with cells missing."""
-        cells = [(meanings(h), cell.strip()) for h, cell in zip(self.headers, row, strict=True) if cell]
-        cells = [(fields, cell) for fields, cell in cells if cell]
-        if len(cells) == 1 and len(cells[0][1].split()) > 2:
-            return True
-        labelled = re.match(r"(?i)(grand |sub ?)?(totals?|sum|average|avg|count)\b", cells[0][1]) is not None
-        graded = any(fields.keys() & {"color", "clarity"} for fields, _ in cells[labelled:])
-        numbered = any("id" in fields and re.fullmatch(r"\S*\d\S*", cell) for fields, cell in cells)
-        worded = any("shape" in fields for fields, _ in cells) and len(cells) > 1
-        recognised = any(meanings(header).keys() & {"color", "clarity"} for header in self.headers)
-        return not graded and (labelled or (recognised and not numbered and not worded))
 
 
 def positions(count: int) -> list[str]:
@@ -102,6 +89,17 @@ def no_header() -> StockFileError:
         "No header was found: none of the first rows names columns such as Carat, Color and Clarity. "
         "Add a header row, or name yours with --column carat=HEADER."
     )
+
+
+def _is_note(row: tuple[str | None, ...]) -> bool:
+    """A footnote or a line of totals. In doubt it is a stone with cells missing, so that no row is lost."""
+    first, *rest = (cell.strip() for cell in row if cell and cell.strip())
+    if any(CLARITY.rank(cell) is not None for cell in rest):
+        return False
+    if re.match(r"(?i)(grand |sub ?)?(totals?|sum|average|avg|count)\b", first):
+        return True
+    words = len(first.split())
+    return (words > 2 and len(rest) < 4) or (not rest and len(first) > 9 and not re.search(r"\d", first))
 
 
 def _without_blank_rows(frame: pl.DataFrame) -> pl.DataFrame:

@@ -19,13 +19,14 @@ _LONGEST_LINE = 1_000_000
 _MOST_CELLS = 5_000_000
 _LINES_IN_A_CELL = 100
 _SEPARATORS = ",;\t|"
-# What spreadsheets save in. Left to choose among all, the detector takes short Western text for others.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "cp1255", "gb18030"]
+# What spreadsheets save in, likeliest first. Among all encodings, short Western text is often taken for another.
+_ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252", "cp1251", "cp1255", "gb18030", "utf_16_le", "utf_16_be"]
 _QUOTED = r'"[^"]*(?:""[^"]*)*"'
 
 
 def open_text(path: Path, options: ReadingOptions) -> Table:
-    found = charset_normalizer.from_bytes(_telling_bytes(path), cp_isolation=_ENCODINGS, threshold=0.5).best()
+    possible = charset_normalizer.from_bytes(_telling_bytes(path), cp_isolation=_ENCODINGS, threshold=1)
+    found = min(possible, key=_unlikeliness, default=None)
     if found is None:
         raise StockFileError("The file is not text, a workbook or Parquet. Save it as CSV or xlsx.")
     encoding = "utf-8-sig" if found.encoding == "utf_8" else found.encoding
@@ -33,13 +34,20 @@ def open_text(path: Path, options: ReadingOptions) -> Table:
         text = _Text(path, encoding, options)
         width, lines = text.measure()
     except UnicodeError:
-        raise StockFileError(
-            f"The file is only partly in {found.encoding}. Save it again as UTF-8."
-        ) from None
+        raise StockFileError(f"The file is only partly in {found.encoding}. Save it again as UTF-8.") from None
     headers = name_columns(text.header, width)
     dialect = Dialect(text.separator, byte_order_mark=found.encoding != "utf_8" or found.bom)
     remarks = [] if found.encoding == "utf_8" else [f"The text was read as {found.encoding}."]
     return Table(headers, lambda: text.frames(width), lines, dialect, typed_by_hand=True, remarks=remarks)
+
+
+def _unlikeliness(match: charset_normalizer.CharsetMatch) -> float:
+    """A few accents are too little to judge by, so an encoding must read clearly better to pass a likelier one."""
+    return (
+        -1
+        if match.encoding == "utf_8" and "\0" not in str(match)
+        else match.chaos + 0.02 * _ENCODINGS.index(match.encoding)
+    )
 
 
 def _telling_bytes(path: Path) -> bytes:
@@ -72,9 +80,7 @@ class _Text:
         if best == 1:
             raise no_header()
         gap = re.escape(self.separator)
-        self._cell = re.compile(
-            rf'(?<![^{gap}\r\n])(?: *({_QUOTED}) *(?![^{gap}\r\n])|([^{gap}\r\n"]*"[^{gap}\r\n]*))'
-        )
+        self._cell = re.compile(rf'(?<![^{gap}\r\n])(?: *({_QUOTED}) *(?![^{gap}\r\n])|([^{gap}\r\n"]*"[^{gap}\r\n]*))')
         cell = rf'(?:{_QUOTED}|[^{gap}\r\n"]*)'
         self._well_formed = rf"\A{cell}(?:[{gap}\r\n]{cell})*\z"
 
@@ -88,9 +94,7 @@ class _Text:
                 rf"(?:{re.escape(self.separator)}[^{re.escape(self.separator)}\n]*){{{min(width, 300)}}}"
             ).item():
                 lines = bare.str.split("\n").explode().str.strip_chars_end(self.separator + "\r ")
-                width = max(
-                    width, int(lines.str.count_matches(self.separator, literal=True).to_numpy().max()) + 1
-                )
+                width = max(width, int(lines.str.count_matches(self.separator, literal=True).to_numpy().max()) + 1)
         return width, count
 
     def frames(self, width: int) -> Iterator[pl.DataFrame]:

@@ -29,9 +29,7 @@ def open_workbook(path: Path, options: ReadingOptions, most_unpacked: int) -> Ta
     except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
         if "password" in str(error).lower():
             raise StockFileError("The workbook is locked with a password. Save a copy without one.") from None
-        raise StockFileError(
-            "The file is damaged, or is no workbook. Save it again as xlsx or CSV."
-        ) from None
+        raise StockFileError("The file is damaged, or is no workbook. Save it again as xlsx or CSV.") from None
     place, named = find_header(cells.head(HEADER_WITHIN).iter_rows(), options.columns.values())
     if named < 2:
         raise no_header() if cells.height else StockFileError(f"The sheet {quoted(sheet)} is empty.")
@@ -80,9 +78,7 @@ def _choose_sheet(book: fastexcel.ExcelReader, options: ReadingOptions) -> tuple
         if find_header(_cells(book, name, HEADER_WITHIN).iter_rows(), options.columns.values())[1] >= 3
     ]
     if len(stock) > 1:
-        raise StockFileError(
-            f"Several sheets hold stock: {', '.join(map(quoted, stock))}. Choose one with --sheet."
-        )
+        raise StockFileError(f"Several sheets hold stock: {', '.join(map(quoted, stock))}. Choose one with --sheet.")
     if not stock:
         raise no_header()
     return stock[0], [name for name in names if name != stock[0]]

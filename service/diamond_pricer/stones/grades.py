@@ -101,9 +101,7 @@ def _any_treatment(text: str) -> str | None:
     return "true" if re.search(treatments, text) and not re.match(r"(NO|NOT|NON)\b|UN", text) else None
 
 
-COLOR = Scale(
-    dict.fromkeys("ZYXWVUTSRQPONMLKJIHGFED", ""), ordered=True, otherwise=_other_color, off_scale="Fancy"
-)
+COLOR = Scale(dict.fromkeys("ZYXWVUTSRQPONMLKJIHGFED", ""), ordered=True, otherwise=_other_color, off_scale="Fancy")
 CLARITY = Scale(
     {
         "I3": "P3,PK3",

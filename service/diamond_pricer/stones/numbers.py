@@ -6,9 +6,9 @@ from typing import Literal
 DecimalMark = Literal[".", ","]
 
 # These patterns also run inside polars, so they keep to the syntax that both engines share.
-UNITS = (
-    r"(?i)^\s*(?:[A-Z]{0,3}[$€£₹¥]|[A-Z]{3}\b|Rs\.?)\s*|\s*(?:[$€£₹¥%]|cts?\.?|carats?|mm|\b[A-Z]{3})?\s*$"
-)
+CURRENCY_CODES = "USD|EUR|GBP|INR|CAD|AUD|HKD|CHF|JPY|CNY|AED|ILS|SGD|ZAR|NZD|THB"
+UNITS = rf"(?i)^\s*(?:[A-Z]{{0,3}}[$€£₹¥]|{CURRENCY_CODES}|Rs\.?)\s*"
+UNITS += rf"|\s*(?:[$€£₹¥%]|cts?\.?|carats?|mm|{CURRENCY_CODES})?\s*$"
 _SIZE = r"([0-9]{1,3}(?:[.,][0-9]{1,6})?|[.,][0-9]{1,6})"
 _BETWEEN = r"(?:\s*(?:mm)?\s*[-–x×*|/]\s*|\s+)"
 MEASUREMENTS = rf"(?i)^\s*{_SIZE}{_BETWEEN}{_SIZE}{_BETWEEN}{_SIZE}\s*(?:mm)?\s*$"

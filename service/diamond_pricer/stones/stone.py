@@ -76,9 +76,7 @@ def _take_measurements(stone: Stone) -> None:
         if all(abs(stone[name] - size) > 0.011 for size in options):
             message = f"measurements and {name} disagree: give only one of them."
             accepts = ACCEPTS["measurements"]
-            raise InvalidStone(
-                [Fault(field="measurements", code="contradiction", message=message, accepts=accepts)]
-            )
+            raise InvalidStone([Fault(field="measurements", code="contradiction", message=message, accepts=accepts)])
     if x == x and y == y:
         stone.update(x=x, y=y)
     if z == z:
@@ -112,9 +110,7 @@ def _field_schema(field: Grade | Number, required: bool) -> schema.TypedDictFiel
     read = _required(field.read) if required else field.read
     usual: schema.CoreSchema
     if isinstance(field, Grade):
-        usual = schema.no_info_after_validator_function(
-            _Ranks(read).__getitem__, schema.str_schema(strict=True)
-        )
+        usual = schema.no_info_after_validator_function(_Ranks(read).__getitem__, schema.str_schema(strict=True))
     else:
         usual = schema.float_schema(strict=True, ge=field.least, le=field.most, allow_inf_nan=False)
     any_form = schema.no_info_plain_validator_function(read)
@@ -128,10 +124,7 @@ def _optional(inner: schema.CoreSchema, default: float | None = None) -> schema.
 
 def _fields_schema(task: Task) -> schema.CoreSchema:
     stock_number = schema.union_schema(
-        [
-            schema.str_schema(strict=True, max_length=LONGEST_ID),
-            schema.int_schema(strict=True, ge=-(2**63), lt=2**63),
-        ]
+        [schema.str_schema(strict=True, max_length=LONGEST_ID), schema.int_schema(strict=True, ge=-(2**63), lt=2**63)]
     )
     fields = {name: _field_schema(field, name in REQUIRED[task]) for name, field in FIELDS.items()} | {
         "measurements": _optional(schema.no_info_plain_validator_function(_read_measurements)),
@@ -153,9 +146,7 @@ def _fault_of(error: ErrorDetails) -> Fault:
     name = str(error["loc"][0])[:40]
     if name not in ACCEPTS:
         close = get_close_matches(name.lower(), ACCEPTS, n=1)
-        message = f"{quoted(name)} is not a field of a stone." + (
-            f" Did you mean {close[0]}?" if close else ""
-        )
+        message = f"{quoted(name)} is not a field of a stone." + (f" Did you mean {close[0]}?" if close else "")
         return Fault(field=name, code="unknown_field", message=message, accepts=", ".join(ACCEPTS))
     cause = "missing" if error["type"] == "missing" else str(error.get("ctx", {}).get("error"))
     return fault(name, cause if cause in ("missing", "out_of_range") else "unreadable", error["input"])
@@ -194,9 +185,7 @@ class StoneChecker:
     def batch_reader(self, most: int) -> Callable[[bytes], list[Stone | InvalidStone]]:
         """A reader of `{"stones": [...]}`. It raises `ValidationError` only for a fault in that wrapping."""
         stones = schema.typed_dict_field(schema.list_schema(self._entry, max_length=most))
-        validate = SchemaValidator(
-            schema.typed_dict_schema({"stones": stones}, extra_behavior="forbid")
-        ).validate_json
+        validate = SchemaValidator(schema.typed_dict_schema({"stones": stones}, extra_behavior="forbid")).validate_json
 
         def read(body: bytes) -> list[Stone | InvalidStone]:
             entries: list[Stone | InvalidStone] = validate(body)["stones"]

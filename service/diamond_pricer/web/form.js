@@ -11,6 +11,8 @@ const TYPED = {
   asking_price: "Asking price, total",
 };
 const REQUIRED = ["color", "clarity", "shape", "origin"];
+// What the API takes a stone to be when it doesn't say.
+const USUAL = { shape: "round", origin: "natural" };
 const GRADES = ["color", "clarity", "cut", "shape", "origin", "polish", "symmetry", "fluorescence", "lab"];
 export const NAMES = ["model", ...Object.keys(TYPED), ...GRADES];
 
@@ -35,7 +37,7 @@ export function buildForm(manifest, models, values) {
     if (!offered.length) return null;
     const blank = REQUIRED.includes(name) ? [] : [["", "Not given"]];
     const choices = [...blank, ...offered.map((grade) => [grade, capital(grade)])];
-    return field(fieldName(name), select({ id: name, name }, choices, value || support.typical[REQUIRED.includes(name) && name]));
+    return field(fieldName(name), select({ id: name, name }, choices, value || USUAL[name] || support.typical[REQUIRED.includes(name) && name]));
   };
   const chosen = values.model ?? "";
   const offeredModels = models.some(([reference]) => reference === chosen) ? models : [...models, [chosen, chosen]];

@@ -22,9 +22,9 @@ async function fitForm(signal, values) {
   const live = name && !version ? await call(`models/${encodeURIComponent(name)}`, { signal }) : null;
   const model = live ? { name: live.name, version: live.live } : { name: encodeURIComponent(name), version: Number(version) };
   manifest = await manifestOf(name ? model : catalogue.defaults.price, signal);
-  const { typical } = supportFor(manifest, values.origin);
+  const { typical, grades } = supportFor(manifest, values.origin);
   const first = Object.keys(values).length === 0;
-  buildForm(manifest, priceModels(catalogue), first ? { ...(typical.shape === "round" && EXAMPLE), carat: typical.carat } : values);
+  buildForm(manifest, priceModels(catalogue), first ? { ...(grades.shape[0] === "round" && EXAMPLE), carat: typical.carat } : values);
   const shown = readForm();
   formFor = `${shown.model}/${shown.origin}`;
 }

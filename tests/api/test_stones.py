@@ -1,0 +1,147 @@
+import json
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.strategies import STONE, stones
+
+MONEY = ("price", "price_per_carat", "low", "high")
+ROUTES = ["/price", "/cut-class", "/explain", "/price/batch", "/cut-class/batch"]
+
+
+def within_rounding(quote):
+    return quote | {key: pytest.approx(quote[key], abs=1) for key in MONEY}
+
+
+@given(st.lists(stones(), min_size=1, max_size=6))
+def test_every_interface_gives_the_same_quote(client, pricer, batch):
+    quotes = [pricer.price(stone) for stone in batch]
+    assert client.post("/price", json=batch[0]).json() == quotes[0]
+    assert client.get("/price", params=batch[0]).json() == quotes[0]
+    assert client.post("/explain", json=batch[0]).json() == pricer.explain(batch[0])
+    assert client.post("/price/batch", json={"stones": batch}).json()["results"] == [*map(within_rounding, quotes)]
+
+
+@given(stones(keep=("depth", "table")))
+def test_every_interface_gives_the_same_cut(client, pricer, stone):
+    grade = pricer.cut_class(stone)
+    assert client.post("/cut-class", json=stone).json() == grade
+    assert client.post("/cut-class/batch", json={"stones": [stone]}).json() == {"results": [grade]}
+
+
+def test_a_quote_has_the_contracts_fields(client):
+    quote = client.post("/price", json=STONE | {"id": "A-7"}).json()
+    assert list(quote)[:9] == ["id", *MONEY, "confidence", "similar_stones", "asking_ratio", "verdict"]
+    assert list(quote)[9:] == ["currency", "price_date", "warnings", "model"]
+    assert (quote["id"], quote["model"]) == ("A-7", {"name": "bundled-price", "version": 1})
+
+
+def test_requests_at_once_each_get_their_own_answer(client):
+    def ask(number):
+        response = client.post("/price", json=STONE | {"id": number, "color": "GM"[number % 2]})
+        return response.json().get("id", response.status_code)
+
+    with ThreadPoolExecutor(16) as pool:
+        assert list(pool.map(ask, range(400))) == [422 if number % 2 else number for number in range(400)]
+
+
+def test_a_bad_stone_costs_only_its_place_in_a_batch(client):
+    batch = [STONE, {"carat": 1}, 7, STONE | {"color": "M"}, STONE | {"x": 9, "y": 9, "z": 5.5}, STONE]
+    results = client.post("/price/batch", json={"stones": batch}).json()["results"]
+    codes = [result.get("error", {}).get("code") for result in results]
+    assert codes == [None, "invalid_stone", "invalid_stone", "unsupported_stone", "invalid_stone", None]
+    assert results[1]["error"] == client.post("/price", json=batch[1]).json()
+    assert client.post("/price/batch", json={"stones": []}).json() == {"results": []}
+
+
+def test_a_bare_curl_works(server):
+    done = subprocess.run(
+        ["curl", "-s", "--noproxy", "*", f"{server.url}/price", "-d", json.dumps(STONE)], capture_output=True
+    )
+    assert json.loads(done.stdout)["price"] > 0
+
+
+def test_problems_name_each_field_and_tell_invalid_from_unsupported(client):
+    invalid = client.post("/price", json={"carat": "heavy", "color": "G", "orign": "lab-grown"})
+    unsupported = client.post("/price", json=STONE | {"origin": "lab-grown"})
+    assert invalid.status_code == unsupported.status_code == 422
+    assert invalid.headers["content-type"] == "application/problem+json"
+    assert invalid.json()["type"] != unsupported.json()["type"]
+    faults = {fault["field"]: fault["code"] for fault in invalid.json()["errors"]}
+    assert faults == {"carat": "unreadable", "clarity": "missing", "orign": "unknown_field"}
+    assert unsupported.json()["errors"][0]["accepts"] == "natural"
+
+
+@pytest.mark.parametrize("route", ROUTES)
+@pytest.mark.parametrize(
+    "body",
+    [
+        *(json.dumps(STONE).replace("0.9", carat) for carat in ("NaN", "-Infinity", "true", "1e999", "9" * 5000, "[]")),
+        json.dumps(STONE)[:20],
+        json.dumps(STONE | {"color": "G" * 1_000_000}),
+        json.dumps(STONE | {"id": 2**64}),
+        json.dumps(STONE | {"\ud800": 1}),
+        "[" * 5000,
+        '{"stones":' * 1000,
+        "null",
+        "",
+        b"\xff\xfe",
+    ],
+    ids=lambda body: ascii(body[:30]),
+)
+def test_no_body_gives_a_500(client, route, body):
+    response = client.post(route, content=body)
+    assert response.status_code in (413, 422)
+    assert response.json()["detail"]
+    if "batch" in route and isinstance(body, str):
+        wrapped = client.post(route, content=f'{{"stones":[{body}]}}')
+        assert wrapped.status_code == 422 or all("error" in result for result in wrapped.json()["results"])
+
+
+@pytest.mark.parametrize(
+    ("method", "address", "code"),
+    [
+        ("POST", "/price?model=nothing", "unknown_model"),
+        ("POST", "/price?model=bundled-cut", "unknown_model"),
+        ("POST", "/price?model=../../etc", "unknown_model"),
+        ("POST", "/price?modle=bundled-price-knn", "invalid_request"),
+        ("GET", "/price?carat=1&carat=2&color=G&clarity=IF", "invalid_request"),
+        ("GET", "/price?carat=nan&color=%ff&clarity=IF", "invalid_stone"),
+        ("POST", "/score?format=pdf", "invalid_request"),
+        ("GET", "/models/bundled-price/9", "unknown_model"),
+        ("GET", "/nothing", "not_found"),
+        ("DELETE", "/price", "method_not_allowed"),
+        ("POST", "/models/price", "method_not_allowed"),
+    ],
+)
+def test_every_error_is_a_problem_document(client, method, address, code):
+    response = client.request(method, address, json=STONE)
+    assert (response.json()["code"], response.json()["status"]) == (code, response.status_code)
+
+
+def test_any_model_can_be_asked_for_and_is_listed(client):
+    listed = client.get("/models").json()
+    assert listed["defaults"]["price"] == {"name": "bundled-price", "version": 1}
+    for entry in listed["models"]:
+        route = "/price" if entry["task"] == "price" else "/cut-class"
+        single = client.post(route, json=STONE, params={"model": entry["name"]}).json()
+        batch = client.post(f"{route}/batch", json={"stones": [STONE] * 9}, params={"model": entry["name"]}).json()
+        assert single["model"]["name"] == entry["name"]
+        assert batch["results"][-1].get("price") == pytest.approx(single.get("price"), abs=1)
+        assert entry["monotone"] == (entry["name"] == "bundled-price")
+        assert client.get(f"/models/{entry['name']}/1").json()["metrics"].items() >= entry["metrics"].items()
+    assert len(listed["models"]) == 16
+
+
+def test_schemathesis_finds_no_fault(server, tmp_path):
+    checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
+    options = ["--checks", checks, "--max-examples", "30", "--seed", "1", "--suppress-health-check", "all"]
+    command = [Path(sys.executable).with_name("schemathesis"), "run", f"{server.url}/openapi.json", *options]
+    done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
+    assert done.returncode == 0, done.stdout[-5000:]
+    assert server.log("failure") == []

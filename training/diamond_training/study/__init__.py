@@ -1,0 +1,1 @@
+"""Reproduces the published study, and shows what its figures hide."""
