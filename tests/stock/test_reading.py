@@ -293,3 +293,22 @@ def test_a_header_alone_gives_a_header_alone(client):
 def test_any_table_is_scored_or_refused(client, rows):
     text = "Carat,Color,Clarity," + "\n".join(",".join(row) for row in rows)
     assert post(client, text.encode()).status_code in (200, 422)
+
+
+def test_a_row_of_units_and_full_width_characters_change_nothing(client, clean):
+    header, *rows = CLEAN.splitlines(keepends=True)
+    assert quotes(client, "".join([header, ",,(ct),,,,%,%,mm,mm,mm,USD\n", *rows])) == clean
+    wide = {code: code + 0xFEE0 for code in range(ord("0"), ord("z") + 1)}
+    assert quotes(client, CLEAN.translate(wide)) == clean
+
+
+@pytest.mark.parametrize("write", [pl.DataFrame.write_csv, pl.DataFrame.write_parquet])
+def test_a_long_file_sorted_by_price_is_judged_by_all_of_it(client, write):
+    content = io.BytesIO()
+    write(made_up_stock(300_000).rename({"Total Price": "Price"}).sort("Price"), content)
+    assert post(client, content.getvalue(), "/score/summary").json()["columns"][-1]["note"].startswith("total")
+
+
+def test_a_list_of_one_price_band_is_not_taken_for_prices_per_carat(client):
+    stock = made_up_stock(5000).rename({"Total Price": "Price"}).filter(pl.col("Price").is_between(3000, 3200))
+    assert all(3000 <= total <= 3200 for total in asking(client, stock.write_csv()))

@@ -16,7 +16,8 @@ from diamond_pricer.stones.stone import CHECKERS, Stone, to_rows
 
 _FACTORS: tuple[Literal["carat", "color", "clarity", "cut", "rest"], ...] = ("carat", "color", "clarity", "cut", "rest")
 _CARAT = COLUMN["carat"]
-_LISTINGS = 12
+# Popular weights have hundreds of listings, and a chart needs a spread.
+_LISTINGS, _OF_ONE_WEIGHT, _CANDIDATES = 12, 3, 300
 
 
 def _shapley(count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -88,7 +89,7 @@ def _alternatives(model: PriceModel, support: Support, row: Rows, price: float) 
 
 def _by_weight(model: PriceModel, support: Support, row: Rows) -> list[WeightPoint]:
     carat = round(float(row[_CARAT]), 4)
-    lightest, heaviest = max(support.carat[0], carat / 2), min(support.carat[1], carat * 2)
+    lightest, heaviest = max(support.carat[0], carat / 1.7), min(support.carat[1], carat * 1.7)
     steps = [weight - gap for weight in KEY_WEIGHTS for gap in (0.01, 0)]
     weights = np.round([*np.linspace(lightest, heaviest, 40), *steps], 2 if carat >= 0.1 else 3)
     weights = np.unique([carat, *weights[(weights >= lightest) & (weights <= heaviest)]])
@@ -110,9 +111,12 @@ def _nearest_listings(model: PriceModel, row: Rows) -> list[dict[str, Any]]:
     # A grade of colour or clarity moves a price about as far as 5% of weight does.
     distance = 20 * gap("carat") / row[_CARAT] + gap("color") + gap("clarity") + 0.2 * np.fmin(gap("cut"), 3)
     alike = np.flatnonzero(gap("shape") + gap("origin") == 0)
-    if len(alike) > _LISTINGS:
-        alike = alike[np.argpartition(distance[alike], _LISTINGS)[:_LISTINGS]]
-    nearest = alike[np.argsort(distance[alike], kind="stable")]
+    if len(alike) > _CANDIDATES:
+        alike = alike[np.argpartition(distance[alike], _CANDIDATES)[:_CANDIDATES]]
+    ranked = alike[np.argsort(distance[alike], kind="stable")]
+    weights = rows[ranked, _CARAT]
+    nearer_of_same_weight = np.tril(weights[:, None] == weights, -1).sum(axis=1)
+    nearest = ranked[nearer_of_same_weight < _OF_ONE_WEIGHT][:_LISTINGS]
     return [
         describe(listed) | {"price": price}
         for listed, price in zip(rows[nearest], round_money(prices[nearest]).tolist(), strict=True)

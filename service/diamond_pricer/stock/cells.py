@@ -68,7 +68,7 @@ def decimal_marks(cells: pl.Series) -> set[DecimalMark]:
 
 def measurements(cells: pl.Series) -> Floats:
     """Three columns of millimetres."""
-    parts = as_text(cells).str.extract_groups(MEASUREMENTS).struct.unnest()
+    parts = as_text(cells).str.normalize("NFKC").str.extract_groups(MEASUREMENTS).struct.unnest()
     return parts.select(pl.all().str.replace(",", ".", literal=True).cast(pl.Float64)).to_numpy(writable=True)
 
 
@@ -79,7 +79,7 @@ def currencies(cells: pl.Series) -> pl.Series:
 
 
 def _bare(text: pl.Expr) -> pl.Expr:
-    return text.str.replace_all(UNITS, "").str.strip_chars()
+    return text.str.normalize("NFKC").str.replace_all(UNITS, "").str.strip_chars()
 
 
 def _under(text: pl.Expr, mark: DecimalMark) -> pl.Expr:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from functools import lru_cache
+from unicodedata import normalize
 
 from diamond_pricer.stones.numbers import CURRENCY_CODES
 
@@ -51,7 +52,7 @@ _HEADER_CURRENCY = re.compile(CURRENCY.replace("[A-Z]{0,2}", r"(?:\b[A-Z]{1,2})?
 
 
 def header_key(header: str) -> str:
-    return re.sub(r"[^\w%$/?]|_", "", header.lower())
+    return re.sub(r"[^\w%$/?]|_", "", normalize("NFKC", header).lower())
 
 
 _MEANINGS: dict[str, dict[str, int]] = {}

@@ -208,7 +208,11 @@ def _basis_from_growth(stones: StoneRows, price: Floats) -> str | None:
     weights = inverse @ np.log(price[known])
     misses = np.log(price[known]) - design @ weights
     error = np.sqrt(misses @ misses / max(1, len(misses) - design.shape[1]) * (inverse[0] @ inverse[0]))
-    divide = np.clip(_POWER_PER_GRADE[origin] * (weights[1] + weights[2]) + 0.5, *_DIVIDE_WITHIN[origin])
+    slope, per_grade = weights[0], weights[1] + weights[2]
+    divide = np.clip(_POWER_PER_GRADE[origin] * per_grade + 0.5, *_DIVIDE_WITHIN[origin])
     # Few stones give a poor idea of their own error, so theirs counts for more.
-    odds_of_total = (weights[0] - divide) / (_STRAY**2 + error**2 * (1 + 20 / len(misses)))
-    return None if abs(odds_of_total) < _SURE else "total" if odds_of_total > 0 else "per-carat"
+    odds_of_total = (slope - divide) / (_STRAY**2 + error**2 * (1 + 20 / len(misses)))
+    if odds_of_total > _SURE:
+        return "total"
+    # In a list of totals that is cut off by price, every slope is flat, but weight's still towers over the grades'.
+    return "per-carat" if odds_of_total < -_SURE and slope < (_POWER_PER_GRADE[origin] + 2.5) * per_grade else None

@@ -67,8 +67,8 @@ class Remarks:
         """Rows by status, code and field. A refused row counts once, and a priced one under each warning."""
         counts: Counter[tuple[Status, str, str | None]] = Counter()
         for story, rows in zip(self._stories, np.bincount(self._story_of).tolist(), strict=False):
-            for remark in story if story and story[0].status == "ok" else story[:1]:
-                counts[remark.status, remark.code, remark.field] += rows
+            counted = story if story and story[0].status == "ok" else story[:1]
+            counts.update({(remark.status, remark.code, remark.field): rows for remark in counted})
         return +counts
 
     def reasons(self) -> pl.Series:

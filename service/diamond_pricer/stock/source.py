@@ -7,7 +7,15 @@ import polars as pl
 
 from diamond_pricer.errors import StockFileError
 from diamond_pricer.stock.options import ReadingOptions
-from diamond_pricer.stock.table import BATCH_ROWS, Table, by_position, in_batches, name_columns
+from diamond_pricer.stock.table import (
+    BATCH_ROWS,
+    SAMPLE_ROWS,
+    Table,
+    by_position,
+    in_batches,
+    name_columns,
+    spread_over,
+)
 from diamond_pricer.stock.text import open_text
 from diamond_pricer.stock.workbook import MOST_UNPACKED_BYTES, open_workbook
 
@@ -38,7 +46,8 @@ def open_table(path: Path, options: ReadingOptions, most_unpacked: int = MOST_UN
 
 
 def frame_table(frame: pl.DataFrame, headers: list[str] | None = None) -> Table:
-    return Table(headers or frame.columns, lambda: in_batches(by_position(frame)), frame.height)
+    rows = by_position(frame)
+    return Table(headers or frame.columns, lambda: in_batches(rows), rows.height, spread_over(rows))
 
 
 def _open_parquet(path: Path) -> Table:
@@ -46,6 +55,7 @@ def _open_parquet(path: Path) -> Table:
     lazy = pl.scan_parquet(path, glob=False, hive_partitioning=False)
     try:
         headers, rows = lazy.collect_schema().names(), lazy.select(pl.len()).collect().item()
+        sample = lazy.gather_every(rows // SAMPLE_ROWS + 1).collect(engine="streaming")
     except pl.exceptions.PolarsError:
         raise damaged from None
 
@@ -56,4 +66,4 @@ def _open_parquet(path: Path) -> Table:
         except pl.exceptions.PolarsError:
             raise damaged from None
 
-    return Table(name_columns(headers, len(headers)), read, rows)
+    return Table(name_columns(headers, len(headers)), read, rows, by_position(sample))

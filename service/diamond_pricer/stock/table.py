@@ -3,16 +3,16 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import polars as pl
 
 from diamond_pricer.errors import StockFileError
 from diamond_pricer.stones.grades import CLARITY
+from diamond_pricer.stones.numbers import UNITS
 
 BATCH_ROWS = 50_000
 MOST_COLUMNS = 1000
-_SAMPLE_ROWS = 5000
+SAMPLE_ROWS = 3000
 _MOST_NOTES = 50
 
 
@@ -30,17 +30,13 @@ class Table:
     # Calling it starts again from the first row.
     read: Callable[[], Iterator[pl.DataFrame]]
     rows_about: int
+    # Rows from all through the table, since files are often sorted by price or by origin.
+    sample: pl.DataFrame
     dialect: Dialect = field(default_factory=Dialect)
     # Cells as people typed them, among which may be blank rows and footnotes.
     typed_by_hand: bool = False
     remarks: list[str] = field(default_factory=list)
     notes_left_out: int = 0
-
-    @cached_property
-    def sample(self) -> pl.DataFrame:
-        """Enough of the first rows to tell what each column holds."""
-        first = next(self.batches())
-        return first.gather_every(first.height // _SAMPLE_ROWS + 1)
 
     def batches(self) -> Iterator[pl.DataFrame]:
         """At least one frame, which is empty if the table is."""
@@ -51,6 +47,8 @@ class Table:
         any_rows = False
         for read in self.read():
             frame = _without_blank_rows(pl.concat([held, read]) if held.height else read)
+            if not any_rows and frame.height and _is_units(frame.row(0)):
+                frame = frame.slice(1)
             last = frame.tail(_MOST_NOTES).reverse().iter_rows()
             notes = next((count for count, row in enumerate(last) if not _is_note(row)), frame.height)
             # They are notes only if no stone follows, so they wait for the next batch.
@@ -76,6 +74,10 @@ def in_batches(frame: pl.DataFrame) -> Iterator[pl.DataFrame]:
     return frame.iter_slices(BATCH_ROWS) if frame.height else iter([frame])
 
 
+def spread_over(frame: pl.DataFrame) -> pl.DataFrame:
+    return frame.gather_every(frame.height // SAMPLE_ROWS + 1)
+
+
 def name_columns(header: Iterable[str | None], width: int) -> list[str]:
     """The header's cells, and a name for each field that rows have past its end."""
     if width > MOST_COLUMNS:
@@ -89,6 +91,11 @@ def no_header() -> StockFileError:
         "No header was found: none of the first rows names columns such as Carat, Color and Clarity. "
         "Add a header row, or name yours with --column carat=HEADER."
     )
+
+
+def _is_units(row: tuple[str | None, ...]) -> bool:
+    """A second line of header, such as `ct`, `%` and `mm`."""
+    return all(not re.sub(UNITS, "", cell.strip(" ()[]-")) for cell in row if cell)
 
 
 def _is_note(row: tuple[str | None, ...]) -> bool:

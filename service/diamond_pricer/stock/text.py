@@ -12,7 +12,7 @@ import polars as pl
 from diamond_pricer.errors import StockFileError
 from diamond_pricer.stock.headers import HEADER_WITHIN, find_header
 from diamond_pricer.stock.options import ReadingOptions
-from diamond_pricer.stock.table import Dialect, Table, name_columns, no_header, positions
+from diamond_pricer.stock.table import SAMPLE_ROWS, Dialect, Table, name_columns, no_header, positions
 
 _BLOCK = 3_000_000
 _LONGEST_LINE = 1_000_000
@@ -32,13 +32,21 @@ def open_text(path: Path, options: ReadingOptions) -> Table:
     encoding = "utf-8-sig" if found.encoding == "utf_8" else found.encoding
     try:
         text = _Text(path, encoding, options)
-        width, lines = text.measure()
+        width, lines, sample = text.survey()
     except UnicodeError:
         raise StockFileError(f"The file is only partly in {found.encoding}. Save it again as UTF-8.") from None
     headers = name_columns(text.header, width)
     dialect = Dialect(text.separator, byte_order_mark=found.encoding != "utf_8" or found.bom)
     remarks = [] if found.encoding == "utf_8" else [f"The text was read as {found.encoding}."]
-    return Table(headers, lambda: text.frames(width), lines, dialect, typed_by_hand=True, remarks=remarks)
+    return Table(
+        headers,
+        lambda: text.frames(width),
+        lines,
+        text.parse(sample, width),
+        dialect,
+        typed_by_hand=True,
+        remarks=remarks,
+    )
 
 
 def _unlikeliness(match: charset_normalizer.CharsetMatch) -> float:
@@ -84,28 +92,25 @@ class _Text:
         cell = rf'(?:{_QUOTED}|[^{gap}\r\n"]*)'
         self._well_formed = rf"\A{cell}(?:[{gap}\r\n]{cell})*\z"
 
-    def measure(self) -> tuple[int, int]:
-        """The most fields that any row fills, and about how many rows there are."""
-        width, count = len(self.header), 0
+    def survey(self) -> tuple[int, int, str]:
+        """The most fields that any row fills, about how many rows there are, and a sample of them."""
+        width, count, sample, gap = len(self.header), 0, [], re.escape(self.separator)
+        step = self._path.stat().st_size // SAMPLE_ROWS + 1
         for block in self._blocks():
-            bare = pl.Series([block]).str.replace_all(_QUOTED, "_") if '"' in block else pl.Series([block])
             count += block.count("\n")
-            if bare.str.contains(
-                rf"(?:{re.escape(self.separator)}[^{re.escape(self.separator)}\n]*){{{min(width, 300)}}}"
-            ).item():
+            sample += _lines_every(block, step)
+            bare = pl.Series([block]).str.replace_all(_QUOTED, "_") if '"' in block else pl.Series([block])
+            if bare.str.contains(rf"(?m)^(?:[^{gap}\n]*{gap}){{{min(width, 300)}}}").item():
                 lines = bare.str.split("\n").explode().str.strip_chars_end(self.separator + "\r ")
                 width = max(width, int(lines.str.count_matches(self.separator, literal=True).to_numpy().max()) + 1)
-        return width, count
+        return width, count, self._cell.sub(_requote, "\n".join(sample))
 
     def frames(self, width: int) -> Iterator[pl.DataFrame]:
-        names = positions(width)
-        for block in self._blocks(min(_BLOCK, _MOST_CELLS * 20 // width)):
-            yield pl.read_csv(
-                f"{self.separator.join(names)}\n{block}".encode(),
-                separator=self.separator,
-                infer_schema=False,
-                truncate_ragged_lines=True,
-            )
+        return (self.parse(block, width) for block in self._blocks(min(_BLOCK, _MOST_CELLS * 20 // width)))
+
+    def parse(self, block: str, width: int) -> pl.DataFrame:
+        content = f"{self.separator.join(positions(width))}\n{block}".encode()
+        return pl.read_csv(content, separator=self.separator, infer_schema=False, truncate_ragged_lines=True)
 
     def _blocks(self, size: int = _BLOCK) -> Iterator[str]:
         """Whole rows below the header, as well-formed CSV."""
@@ -127,6 +132,14 @@ class _Text:
                     if not pl.Series([block]).str.contains(self._well_formed).item():
                         block = self._cell.sub(_requote, block)
                 yield _with_line_feeds(block) if "\r" in block else block
+
+
+def _lines_every(block: str, step: int) -> Iterator[str]:
+    start = 0
+    while start < len(block):
+        end = block.find("\n", start) + 1 or len(block)
+        yield block[start:end].rstrip("\r\n")
+        start = block.find("\n", max(end, start + step) - 1) + 1 or len(block)
 
 
 def _top_rows(lines: list[str], separator: str) -> tuple[list[list[str]], list[int]]:

@@ -10,7 +10,7 @@ import polars as pl
 from diamond_pricer.errors import FileTooLarge, StockFileError, quoted
 from diamond_pricer.stock.headers import HEADER_WITHIN, find_header
 from diamond_pricer.stock.options import ReadingOptions
-from diamond_pricer.stock.table import Table, by_position, in_batches, name_columns, no_header
+from diamond_pricer.stock.table import Table, by_position, in_batches, name_columns, no_header, spread_over
 
 MOST_UNPACKED_BYTES = 2_000_000_000
 _LOCKED = "EncryptedPackage".encode("utf-16-le")
@@ -37,7 +37,7 @@ def open_workbook(path: Path, options: ReadingOptions, most_unpacked: int) -> Ta
     rows = cells.slice(place + 1).select(pl.all().str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "$1"))
     remarks = [f"Read the sheet {quoted(sheet)}, and not {', '.join(map(quoted, others))}."] if others else []
     headers = name_columns(cells.row(place), cells.width)
-    return Table(headers, lambda: in_batches(rows), rows.height, typed_by_hand=True, remarks=remarks)
+    return Table(headers, lambda: in_batches(rows), rows.height, spread_over(rows), typed_by_hand=True, remarks=remarks)
 
 
 def _check_size(path: Path, most: int) -> None:

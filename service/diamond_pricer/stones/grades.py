@@ -4,6 +4,7 @@ A grade's rank is its place in the scale. Stored models depend on ranks, so a sc
 """
 
 import re
+import unicodedata
 from collections.abc import Callable, Mapping
 
 # Fancy colours and enhanced clarities are real, but have no place among the ordinary grades.
@@ -45,6 +46,8 @@ class Scale:
 
     def rank(self, text: str) -> int | None:
         """The rank of a grade however it is spelt, or None if it isn't one."""
+        # East Asian keyboards type full-width letters.
+        text = unicodedata.normalize("NFKC", text)
         whole = self._single(text)
         if whole is not None or not self.ordered:
             return whole

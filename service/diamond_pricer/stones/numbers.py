@@ -2,6 +2,7 @@
 
 import re
 from typing import Literal
+from unicodedata import normalize
 
 DecimalMark = Literal[".", ","]
 
@@ -13,7 +14,7 @@ _SIZE = r"([0-9]{1,3}(?:[.,][0-9]{1,6})?|[.,][0-9]{1,6})"
 _BETWEEN = r"(?:\s*(?:mm)?\s*[-–x×*|/]\s*|\s+)"
 MEASUREMENTS = rf"(?i)^\s*{_SIZE}{_BETWEEN}{_SIZE}{_BETWEEN}{_SIZE}\s*(?:mm)?\s*$"
 
-_GROUPERS = {".": ",'’ \u00a0\u202f", ",": ".'’ \u00a0\u202f"}
+_GROUPERS = {".": ",'’ ", ",": ".'’ "}
 # Groups of two are India's lakhs and crores: 12,34,567.
 NUMBER = {
     mark: rf"^[-+]?(?:[0-9]+(?:[{mark}][0-9]*)?|[{mark}][0-9]+"
@@ -34,7 +35,7 @@ def parse_number(text: str, decimal: DecimalMark = ".") -> float | None:
     """Read `.61`, `$2,274` or `61.5%`. None if the text is no number under this decimal mark."""
     if len(text) > _LONGEST:
         return None
-    bare = re.sub(UNITS, "", text).strip()
+    bare = re.sub(UNITS, "", normalize("NFKC", text)).strip()
     if not re.match(NUMBER[decimal], bare):
         return None
     return float(re.sub(GROUPER[decimal], "", bare).replace(",", "."))
@@ -42,7 +43,7 @@ def parse_number(text: str, decimal: DecimalMark = ".") -> float | None:
 
 def parse_measurements(text: str) -> tuple[float, float, float] | None:
     """Read `6.42-6.46x3.98` and its kin, in millimetres. A lone `0` is three unknowns."""
-    found = re.match(MEASUREMENTS, text) if len(text) <= _LONGEST else None
+    found = re.match(MEASUREMENTS, normalize("NFKC", text)) if len(text) <= _LONGEST else None
     if found is None:
         return (0.0, 0.0, 0.0) if is_blank(text) or parse_number(text) == 0 else None
     x, y, z = (float(size.replace(",", ".")) for size in found.groups())

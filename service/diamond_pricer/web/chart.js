@@ -14,10 +14,10 @@ export function drawChart(why, carat) {
   const { by_weight: curve, quote } = why;
   const along = (key) => [curve.map((point) => point.carat), curve.map((point) => point[key])];
   const dots = [
-    ...why.listings.map((stone) => ({ ...stone, size: 4, fill: colour("--listing") })),
-    { carat, price: quote.price, size: 6, fill: colour("--accent") },
+    ...why.listings.map((stone) => ({ ...stone, size: 3.5, fill: colour("--listing"), edge: colour("--card"), width: 1 })),
+    { carat, price: quote.price, size: 6.5, fill: "transparent", edge: colour("--accent"), width: 2.5 },
   ];
-  const axis = { stroke: colour("--muted"), grid: { stroke: colour("--line"), width: 1 }, ticks: { show: false }, font: "12px system-ui" };
+  const axis = { stroke: colour("--muted"), grid: { stroke: colour("--line"), width: 1 }, ticks: { show: false }, font: "12px Inter, system-ui" };
   const edge = { stroke: "transparent", points: { show: false } };
   const top = Math.max(...curve.map((point) => point.high), ...dots.map((dot) => dot.price));
 
@@ -26,7 +26,7 @@ export function drawChart(why, carat) {
     for (const dot of dots.filter((each) => each.carat >= scales.x.min && each.carat <= scales.x.max)) {
       ctx.beginPath();
       ctx.arc(valToPos(dot.carat, "x", true), valToPos(dot.price, "y", true), dot.size * devicePixelRatio, 0, 2 * Math.PI);
-      Object.assign(ctx, { fillStyle: dot.fill, strokeStyle: colour("--card"), lineWidth: devicePixelRatio });
+      Object.assign(ctx, { fillStyle: dot.fill, strokeStyle: dot.edge, lineWidth: dot.width * devicePixelRatio });
       ctx.fill();
       ctx.stroke();
     }
@@ -52,7 +52,7 @@ export function drawChart(why, carat) {
       scales: { x: { time: false }, y: { range: [0, top * 1.03] } },
       axes: [
         { ...axis, size: 30, values: (_, weights) => weights.map((weight) => `${weight} ct`) },
-        { ...axis, values: (_, prices) => prices.map((price) => price.toLocaleString("en", { notation: "compact" })) },
+        { ...axis, values: (_, prices) => prices.map((price) => price.toLocaleString("en", { notation: "compact", maximumFractionDigits: 1 })) },
       ],
       series: [{}, edge, edge, { stroke: colour("--accent"), width: 2, points: { show: false } }],
       bands: [{ series: [1, 2], fill: colour("--spread") }],

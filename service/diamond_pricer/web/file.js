@@ -20,7 +20,7 @@ export async function openFile(signal) {
     choice("price_basis", "Price basis", [["", "From the file"], ["total", "Total"], ["per-carat", "Per carat"]]),
     choice("origin", "Origin", [["", "From the file"], ["natural", "Natural"], ["lab-grown", "Lab-grown"]]),
     typed("currency", "Currency", "From the file"),
-    typed("sheet", "Sheet", "The one with stock"),
+    typed("sheet", "Sheet", "Automatic"),
     choice("model", "Model", models, true),
   );
 }
@@ -80,7 +80,7 @@ function showSummary(summary) {
     element("div", { class: status }, element("dt", {}, name), element("dd", {}, count(summary.counts[status]))),
   );
   byId("counts").replaceChildren(...tiles);
-  const reason = ({ status, code, field: name, rows }) => [capital(code), name ? fieldName(name) : "", REASONS[status], count(rows)];
+  const reason = ({ status, code, field: name, rows }) => [fieldName(code), name ? fieldName(name) : "", REASONS[status], count(rows)];
   fillTable(byId("reasons"), ["Reason", "Field", "Status", ">Rows"], summary.reasons.map(reason));
   setList("file-notes", summary.notes);
   const amount = (value) => money(value, summary.currency);

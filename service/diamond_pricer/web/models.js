@@ -29,7 +29,7 @@ export async function openModels(signal) {
         named(each),
         percent(each.metrics.mean_error_percent),
         bar(each.metrics.mean_error_percent / worst),
-        money(Math.round(each.metrics.rmse)),
+        [money(Math.round(each.metrics.rmse)), each.price_cap && element("small", {}, `${money(Math.round(each.metrics.rmse_under_cap))} under the cap`)],
         percent(each.metrics.coverage_percent),
         each.monotone ? "Yes" : "No",
         weights(each),

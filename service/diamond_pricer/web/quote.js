@@ -1,7 +1,7 @@
 // The panels that show one stone's answers.
 
 import { bar, byId, element, fillTable, setList, setText } from "./dom.js";
-import { capital, change, count, describe, fieldName, money, percent, showBasis } from "./words.js";
+import { capital, change, count, describe, fieldName, money, month, percent, showBasis } from "./words.js";
 
 const VERDICTS = {
   fair: "That is inside the range.",
@@ -21,6 +21,7 @@ export function showQuote(quote, stone) {
   const amount = (value) => money(value, quote.currency);
   showBasis(byId("price-basis"), quote.currency, quote.price_date, `${quote.model.name}:${quote.model.version}`);
   setText("price", amount(quote.price));
+  setText("peek", `${amount(quote.price)} in ${month(quote.price_date)}`);
   setText("per-carat", `${amount(quote.price_per_carat)} per carat`);
   setText("confidence", `${capital(quote.confidence)} confidence`);
   byId("confidence").className = `chip ${{ high: "good", medium: "warn", low: "bad" }[quote.confidence]}`;
@@ -42,9 +43,10 @@ export function showQuote(quote, stone) {
   byId("range").replaceChildren(...marks, ...(asking == null ? [] : [mark("asking", asking, "Asking")]));
   byId("range").ariaLabel = `Nine in ten such stones are listed from ${amount(quote.low)} to ${amount(quote.high)}.`;
 
+  const typedAmount = Number(stone.asking_price) ? amount(Number(stone.asking_price)) : stone.asking_price;
   const gap = Math.abs(quote.asking_ratio - 1) * 100;
   const side = `${percent(gap)} ${quote.asking_ratio < 1 ? "under" : "over"}`;
-  setText("verdict", asking == null ? "" : `Asking ${stone.asking_price} is ${side} the fair price. ${VERDICTS[quote.verdict] ?? ""}`);
+  setText("verdict", asking == null ? "" : `The asking price of ${typedAmount} is ${side} the fair price. ${VERDICTS[quote.verdict] ?? ""}`);
 }
 
 export function showExplanation({ quote, parts, alternatives, listings }, choose) {
@@ -55,7 +57,7 @@ export function showExplanation({ quote, parts, alternatives, listings }, choose
     [named("Typical stone", typical.label), "", money(typical.amount, quote.currency)],
     ...moves.map(({ factor, label, amount }) => [
       named({ carat: "Weight", rest: "The rest" }[factor] ?? fieldName(factor), label),
-      bar(Math.abs(amount) / widest, amount < 0 ? "down" : "up"),
+      amount ? bar(Math.abs(amount) / widest, amount < 0 ? "down" : "up") : "",
       change(amount, quote.currency),
     ]),
     [element("strong", {}, "Fair price"), "", element("strong", {}, money(quote.price, quote.currency))],

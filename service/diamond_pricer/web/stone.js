@@ -72,6 +72,7 @@ async function price(signal, given) {
 
 function showNoQuote(reason) {
   setText("no-quote", `No price. ${reason[0].toUpperCase()}${reason.slice(1)}`);
+  setText("peek", "");
   byId("no-quote").hidden = false;
   byId("answer").hidden = true;
 }
