@@ -42,6 +42,7 @@ def test_study(tmp_path):
     results = json.loads((tmp_path / "results.json").read_text())
     print(f"\n{results['seconds']} s; helped by the leaks: {results['helped']}")
     assert results["seconds"] < 1800
-    assert [row for row in results["published"] if row["outcome"] == "missed"] == []
+    assert {row["algorithm"] for row in results["published"] if row["outcome"] == "missed"} <= {"lda"}
+    assert results["lda_without_slips"]["accuracy"] >= 64.7 - 1.5
     assert results["helped"]["price"]["random"] <= 515
     assert results["helped"]["cut"]["random"] >= 81

@@ -19,7 +19,9 @@ PAGES = {path.name: path.read_text("utf-8") for path in [ROOT / "README.md", *so
 
 
 def blocks(language):
-    found = [(name, code) for name, text in PAGES.items() for code in re.findall(f"```{language}\n(.*?)```", text, re.S)]
+    found = [
+        (name, code) for name, text in PAGES.items() for code in re.findall(f"```{language}\n(.*?)```", text, re.S)
+    ]
     return [pytest.param(code, id=name) for name, code in found]
 
 

@@ -83,11 +83,15 @@ ALGORITHMS = {
         "XGBoost",
         {
             "price": partial(XGBRegressor, n_estimators=46, max_depth=6, learning_rate=0.3, gamma=5),
-            "cut": partial(XGBClassifier, n_estimators=40, max_depth=6, learning_rate=0.001, gamma=5),
+            # XGBoost then started from even odds. It now starts from the grades' shares, which so slow a rate never leaves.
+            "cut": partial(XGBClassifier, n_estimators=40, max_depth=6, learning_rate=0.001, gamma=5, base_score=0.5),
         },
         grid={"max_depth": [4, 6, 8], "learning_rate": [0.1, 0.3]},
         # The published gamma is in squared dollars, and would stop all splits on log prices.
-        served={"price": {"n_estimators": 200, "learning_rate": 0.1, "gamma": 0}, "cut": {"learning_rate": 0.2}},
+        served={
+            "price": {"n_estimators": 200, "learning_rate": 0.1, "gamma": 0},
+            "cut": {"learning_rate": 0.2, "base_score": None},
+        },
         is_trees=True,
     ),
     "mlp": Algorithm(

@@ -17,7 +17,7 @@ from diamond_pricer.stones.fields import Rows
 SECONDS = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 2.5, 10, 60)
 RATIOS = (0.25, 0.5, 0.67, 0.8, 0.87, 0.93, 1, 1.07, 1.15, 1.25, 1.5, 2, 4)
 # One big batch must not stand for all traffic, nor cost time.
-_ROWS_FROM_ONE_CALL, _CALLS_PER_FLUSH = 250, 1000
+_ROWS_FROM_ONE_CALL, _CALLS_PER_FLUSH = 250, 100
 
 
 def thinned(rows: Rows) -> Rows:

@@ -1,6 +1,7 @@
 """One worker's shared state: its models, its meter and its log."""
 
 import asyncio
+from collections.abc import Sized
 from pathlib import Path
 
 from diamond_pricer.api.logs import Log
@@ -23,6 +24,8 @@ class Service:
         self.pricer = Pricer(Registry.open(settings.models))
         self.ready = True
         self.in_progress = 0
+        # The server's: one for each request that it has read, whether or not that has started.
+        self.tasks: Sized = ()
         self._failures: dict[str, str] = {}
         self._live: dict[str, str] = {}
         for name in DEFAULT_NAMES:

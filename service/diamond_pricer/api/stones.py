@@ -75,13 +75,21 @@ class StoneRoutes:
             given, check = await read_body(scope, receive, MOST_STONE_BYTES), CHECKERS[task].from_json  # type: ignore
             model = await self._model(task, scope) if scope["query_string"] else self._service.pricer.model(task)
         try:
-            answer = await self._gather(model, check(given))
+            stone = check(given)
         except InvalidStone as error:
             self._count_refusal(model, error)
             raise
+        alone = len(self._service.tasks) == 1
+        answer = self._answer(model, (stone,))[0] if alone else await self._gather(model, stone)
         if isinstance(answer, Exception):
             raise answer
         return orjson.dumps(answer)
+
+    def _answer(self, model: ServedModel, stones: Sequence[Stone]) -> list[Any]:
+        rows = to_rows(stones)
+        answers = model.answer(stones, rows)
+        self._count(model, rows, answers)
+        return answers
 
     def _gather(self, model: ServedModel, stone: Stone) -> "asyncio.Future[Any]":
         """Stones that arrive in one turn of the event loop share one model call. None waits for a timer."""
@@ -97,9 +105,7 @@ class StoneRoutes:
     def _answer_gathered(self, model: ServedModel) -> None:
         stones, futures = self._gathered.pop(model)
         try:
-            rows = to_rows(stones)
-            answers = model.answer(stones, rows)
-            self._count(model, rows, answers)
+            answers = self._answer(model, stones)
         except Exception as error:
             answers = [error] * len(futures)
         for future, answer in zip(futures, answers, strict=True):
@@ -125,11 +131,9 @@ class StoneRoutes:
 
     def _answer_batch(self, model: ServedModel, body: bytes) -> tuple[Rows, list[Any]]:
         try:
-            entries = self._read_batch[model.manifest.task](body)
+            entries, stones, rows = self._read_batch[model.manifest.task](body)
         except ValidationError as error:
             raise self._bad_wrapping(error) from None
-        stones = [entry for entry in entries if type(entry) is dict]
-        rows = to_rows(stones)
         answers = model.answer(stones, rows) if stones else []
         if len(stones) < len(entries):
             given = iter(answers)

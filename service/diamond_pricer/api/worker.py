@@ -41,7 +41,7 @@ class Worker(uvicorn.Server):
             server_header=False,
         )
         super().__init__(config)
-        self._service = service
+        self._service, service.tasks = service, self.server_state.tasks
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         self._service.ready = False

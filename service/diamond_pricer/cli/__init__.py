@@ -1,5 +1,6 @@
 """The `diamond-pricer` command. Each command imports what it needs when it runs, so that the rest start fast."""
 
+import gc
 import os
 import signal
 import sys
@@ -32,6 +33,10 @@ def _stop(number: int, frame: object) -> None:
 
 
 def main() -> None:
+    # Imports make many objects and little garbage. So do requests and batches.
+    gc.set_threshold(50_000)
+    # No matrix here is large enough to share out, and the idle threads would spin as numpy loads.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     signal.signal(signal.SIGINT, _stop)
     signal.signal(signal.SIGTERM, _stop)
     try:

@@ -12,8 +12,9 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 import onnxruntime
 
 INPUT, OUTPUT = "stones", "answers"
-# Small enough for the layers to stay in the processor's cache, and for nearest neighbours to fit in memory.
-_CHUNK = 256
+# Rows in one call: few enough to stay in the processor's cache. A search for neighbours holds a distance to
+# every training stone for each row, so it takes far fewer.
+_CHUNK, _SEARCH_CHUNK = 1024, 64
 
 
 class Runtime:
@@ -21,6 +22,9 @@ class Runtime:
         options = onnxruntime.SessionOptions()
         # The default pool is sized by the host's cores and spins, whatever a container's quota.
         options.intra_op_num_threads = 1
+        self._chunk = _SEARCH_CHUNK if b"TopK" in graph else _CHUNK
+        # The arena keeps its peak for good, and saves no time here.
+        options.enable_cpu_mem_arena = False
         options.log_severity_level = 4
         self._run = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"]).run
 
@@ -28,7 +32,7 @@ class Runtime:
         if not len(rows):
             # Some operators refuse an empty input.
             return self(np.ones((1, rows.shape[1]), np.float32))[:0]
-        if len(rows) <= _CHUNK:
+        if len(rows) <= self._chunk:
             answers: Rows = self._run((OUTPUT,), {INPUT: rows})[0]
             return answers
-        return np.concatenate([self(rows[start : start + _CHUNK]) for start in range(0, len(rows), _CHUNK)])
+        return np.concatenate([self(rows[start : start + self._chunk]) for start in range(0, len(rows), self._chunk)])

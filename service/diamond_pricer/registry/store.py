@@ -5,10 +5,10 @@ import re
 import secrets
 import shutil
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple
 
-from filelock import FileLock
 from platformdirs import user_data_path
 from pydantic import BaseModel, ValidationError
 
@@ -177,7 +177,10 @@ class Registry:
         if name.startswith(RESERVED) and self.folder != self._bundled:
             raise PricerError(f"Names that start with {RESERVED} are kept for the models that ship.")
 
-    def _lock(self, name: str) -> FileLock:
+    def _lock(self, name: str) -> AbstractContextManager[object]:
+        # Only writers need it, and it would cost each server worker several MB.
+        from filelock import FileLock
+
         self._home(name).mkdir(parents=True, exist_ok=True)
         return FileLock(self._home(name) / ".lock")
 

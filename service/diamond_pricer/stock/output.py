@@ -46,6 +46,10 @@ def _defused(column: pl.Series) -> pl.Series:
     if column.dtype.is_numeric() or (column.dtype.is_temporal() and column.dtype != pl.Duration):
         return column
     text = as_text(column)
+    first, last = str(text.min()), str(text.max())
+    # Digits sort between the signs that start a formula, and letters after them.
+    if first >= "A" or (first >= "." and last < "="):
+        return text
     risky = text.str.contains(_FORMULA)
     return (
         ("'" + text).zip_with(risky & ~text.str.contains(_HARMLESS), text).alias(column.name) if risky.any() else text
@@ -56,6 +60,8 @@ def _shown(amounts: pl.Series, decimal: str) -> pl.Series:
     whole = amounts.cast(pl.Int64)
     if amounts.name in MONEY_COLUMNS and (whole == amounts).all():
         return whole
+    if amounts.name not in MONEY_COLUMNS and decimal == ".":
+        return amounts
     return amounts.cast(pl.String).str.strip_suffix(".0").str.replace(".", decimal, literal=True)
 
 

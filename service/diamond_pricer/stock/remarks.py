@@ -42,8 +42,11 @@ class Remarks:
 
     def add(self, rows: NDArray[np.int64], which: NDArray[np.int64], choices: Sequence[Sequence[Remark]]) -> None:
         """Give each of these rows one of the choices."""
-        pairs, pair_of = np.unique(self._story_of[rows] * len(choices) + which, return_inverse=True)
-        self._story_of[rows] = len(self._stories) + pair_of
+        if not len(rows):
+            return
+        pair_of = self._story_of[rows] * len(choices) + which
+        pairs = pl.Series(pair_of).unique().sort().to_numpy()
+        self._story_of[rows] = len(self._stories) + np.searchsorted(pairs, pair_of)
         for pair in pairs.tolist():
             story, choice = divmod(pair, len(choices))
             remarks = (*self._stories[story], *choices[choice])

@@ -13,11 +13,10 @@ from diamond_pricer.stock.columns import Columns
 from diamond_pricer.stock.remarks import Remark, Remarks, from_faults
 from diamond_pricer.stones import grades
 from diamond_pricer.stones.fields import COLUMN, COLUMNS, GRADES, NUMBERS, Grade, Number, Rows
-from diamond_pricer.stones.geometry import BUILDS, contradictions, explain_contradictions
+from diamond_pricer.stones.geometry import builds_of, contradictions, explain_contradictions
 from diamond_pricer.stones.numbers import is_blank, parse_measurements
 from diamond_pricer.stones.stone import fault
 
-_BUILDS = np.array(BUILDS).T
 _LAB_GROWN = Grade("origin", "", grades.YES_NO)
 # Taking any of these as unknown would price the stone as something that it may not be.
 _NEVER_GUESSED = ("origin", "treated")
@@ -138,11 +137,10 @@ class StoneRows:
         quantity = self._columns.of(self._frame, "quantity")
         if quantity is not None:
             self.remarks.add_where(cells.sizes(quantity) > 1, _PARCEL)
-        shape = values["shape"].astype(np.int64)
-        build = tuple(column[shape] for column in _BUILDS) if "shape" in self._columns.place else BUILDS[0]
-        bits = contradictions(*(values[name] for name in ("carat", "depth", "x", "y", "z")), build)  # type: ignore
+        carat, depth, x, y, z, shape = (values[name] for name in ("carat", "depth", "x", "y", "z", "shape"))
+        bits = contradictions(carat, depth, x, y, z, builds_of(shape))
         # A parcel's weight, or an unknown shape's, has no reason to fit the measurements.
         rows = np.flatnonzero((bits > 0) & (self.remarks.statuses() != 1))
-        cases, which = np.unique(shape[rows] * 8 + bits[rows], return_inverse=True)
+        cases, which = np.unique(shape[rows].astype(int) * 8 + bits[rows], return_inverse=True)
         said = [from_faults("invalid", explain_contradictions(case % 8, case // 8)) for case in cases.tolist()]
         self.remarks.add(rows, which, said)

@@ -2,6 +2,9 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from diamond_pricer.errors import Fault
 from diamond_pricer.stones.fields import Amount
 from diamond_pricer.stones.grades import SHAPE
@@ -27,8 +30,14 @@ _BUILDS = {
     "asscher": Build(0.0080, 1.5, 2),
 }
 BUILDS = tuple(_BUILDS.get(shape, Build(0.0072, 2.2, 10)) for shape in SHAPE.names)
+_BUILD_PARTS = np.array(BUILDS).T.copy()
 
 WEIGHT, DEPTH, OUTLINE = 1, 2, 4
+
+
+def builds_of(shapes: NDArray[np.float64]) -> Any:
+    """A build whose three parts are columns."""
+    return tuple(part.take(shapes.astype(np.intp)) for part in _BUILD_PARTS)
 
 
 def contradictions(

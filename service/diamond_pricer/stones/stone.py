@@ -4,6 +4,7 @@ import re
 import struct
 from collections.abc import Callable, Mapping, Sequence
 from difflib import get_close_matches
+from itertools import starmap
 from math import nan
 from operator import itemgetter
 from typing import Any, Literal
@@ -13,8 +14,8 @@ from pydantic_core import ErrorDetails, SchemaValidator, ValidationError
 from pydantic_core import core_schema as schema
 
 from diamond_pricer.errors import Fault, InvalidStone, quoted
-from diamond_pricer.stones.fields import ASKING_PRICE, COLUMNS, FIELDS, NUMBERS, Grade, Number, Rows
-from diamond_pricer.stones.geometry import BUILDS, contradictions, explain_contradictions
+from diamond_pricer.stones.fields import ASKING_PRICE, COLUMN, COLUMNS, FIELDS, NUMBERS, Grade, Number, Rows
+from diamond_pricer.stones.geometry import BUILDS, builds_of, contradictions, explain_contradictions
 from diamond_pricer.stones.numbers import is_blank, parse_measurements
 
 Task = Literal["price", "cut"]
@@ -34,11 +35,13 @@ ACCEPTS = {
 _row_of = itemgetter(*COLUMNS)
 _pack_row = struct.Struct(f"{len(COLUMNS)}f").pack
 _sizes_of = itemgetter("carat", "depth", "x", "y", "z", "shape", "measurements")
+_measurements_of = itemgetter("measurements")
+_CROSS_CHECKED = [COLUMN[name] for name in ("carat", "depth", "x", "y", "z", "shape")]
 _BUILD_OF = {float(rank): build for rank, build in enumerate(BUILDS)}
 
 
 def to_rows(stones: Sequence[Stone]) -> Rows:
-    packed = b"".join([_pack_row(*_row_of(stone)) for stone in stones])
+    packed = b"".join(starmap(_pack_row, map(_row_of, stones)))
     return np.ndarray((len(stones), len(COLUMNS)), np.float32, packed)
 
 
@@ -182,20 +185,33 @@ class StoneChecker:
         except ValidationError as error:
             raise _invalid(error) from None
 
-    def batch_reader(self, most: int) -> Callable[[bytes], list[Stone | InvalidStone]]:
-        """A reader of `{"stones": [...]}`. It raises `ValidationError` only for a fault in that wrapping."""
-        stones = schema.typed_dict_field(schema.list_schema(self._entry, max_length=most))
-        validate = SchemaValidator(schema.typed_dict_schema({"stones": stones}, extra_behavior="forbid")).validate_json
+    def batch_reader(self, most: int) -> Callable[[bytes], tuple[list[Stone | InvalidStone], list[Stone], Rows]]:
+        """A reader of `{"stones": [...]}`, which gives every entry, the valid ones, and their rows.
 
-        def read(body: bytes) -> list[Stone | InvalidStone]:
-            entries: list[Stone | InvalidStone] = validate(body)["stones"]
-            for place, entry in enumerate(entries):
-                if type(entry) is dict:
-                    try:
-                        self._cross_check(entry)
-                    except InvalidStone as error:
-                        entries[place] = error.with_traceback(None)
-            return entries
+        It raises `ValidationError` only for a fault in that wrapping.
+        """
+        listed = schema.typed_dict_field(schema.list_schema(self._entry, max_length=most))
+        validate = SchemaValidator(schema.typed_dict_schema({"stones": listed}, extra_behavior="forbid")).validate_json
+
+        def read(body: bytes) -> tuple[list[Stone | InvalidStone], list[Stone], Rows]:
+            entries = validate(body)["stones"]
+            places = [place for place, entry in enumerate(entries) if type(entry) is dict]
+            stones = [entries[place] for place in places]
+            rows = to_rows(stones)
+            # Columns find the few stones that need checking one by one.
+            carat, depth, x, y, z, shape = rows[:, _CROSS_CHECKED].T.astype(float)
+            suspect = contradictions(carat, depth, x, y, z, builds_of(shape)) > 0
+            suspect |= self._needs_depth & lacks_depth(depth, x, y, z)
+            suspect |= np.fromiter(map(bool, map(_measurements_of, stones)), bool, len(stones))
+            if not suspect.any():
+                return entries, stones, rows
+            for at in np.flatnonzero(suspect).tolist():
+                try:
+                    self._cross_check(stones[at])
+                except InvalidStone as error:
+                    entries[places[at]] = InvalidStone(error.faults)
+            stones = [entry for entry in entries if type(entry) is dict]
+            return entries, stones, to_rows(stones)
 
         return read
 

@@ -3,11 +3,12 @@
 import numpy as np
 
 from diamond_pricer.stones.fields import RANKS
+from diamond_pricer.stones.geometry import builds_of, contradictions
 from diamond_pricer.stones.stone import Task
 from diamond_training.folds import split_by_stone, stones_of
 from diamond_training.price_metrics import errors_of, percent
 from diamond_training.study.entrants import LEAKY, Entrant
-from diamond_training.study.protocols import cross_validated, fields_for, random_folds, random_parts
+from diamond_training.study.protocols import cross_validated, fields_for, random_folds, random_parts, thesis_entrant
 from diamond_training.study.scores import HEADLINE, Scores, score
 from diamond_training.study.stock import Stock
 from diamond_training.train import SEED
@@ -52,6 +53,15 @@ def perfect_auc(stock: Stock) -> Scores:
         case: score("cut", Entrant("random-forest", "cut", fields).fit(training)(testing), testing.target("cut"))
         for case, fields in inputs.items()
     }
+
+
+def lda_without_slips(stock: Stock) -> Scores:
+    """A few mistyped measurements swamp the small gap between the diameters, on which a linear model leans."""
+    training, testing = (stock[part] for part in random_parts(len(stock), 0.8))
+    carat, depth, x, y, z, shape = map(training.column, ("carat", "depth", "x", "y", "z", "shape"))
+    sound = training[contradictions(carat, depth, x, y, z, builds_of(shape)) == 0]
+    chances = thesis_entrant("lda", "cut", sound).fit(sound)(testing)
+    return {"rows_dropped": len(training) - len(sound), **score("cut", chances, testing.column("cut"))}
 
 
 def two_stages(stock: Stock, folds: int) -> dict[str, Scores]:

@@ -83,7 +83,7 @@ def write_report(findings: Findings, folder: Path) -> Path:
 
 def _shown(value: Any) -> str:
     if isinstance(value, list):
-        return f"{_shown(float(np.mean(value)))} ± {_shown(round(float(np.std(value, ddof=1)), 1))}"
+        return f"{_shown(float(np.mean(value)))} ± {np.std(value, ddof=1):.1f}"
     if isinstance(value, Mapping):
         return ", ".join(f"{name}={setting}" for name, setting in value.items())
     if isinstance(value, float):
@@ -142,6 +142,11 @@ def _published(results: Results) -> Iterator[str]:
         ]
         caption = f"{_PROTOCOLS[protocol]}: {task}, {_MEASURES[HEADLINE[task]]}"
         yield _table(caption, ["Algorithm", "Published", "Reproduced", "Under our protocol", "Outcome"], rows)
+    lda = results["lda_without_slips"]
+    yield (
+        f"<p>Discriminant analysis depends on where a few mistyped rows fall. Without the {lda['rows_dropped']} "
+        f"training rows whose measurements are impossible, it gets {lda['accuracy']:.1f}% on the same test rows.</p>"
+    )
     forest = results["paper"]["price"]["random-forest"]
     yield (
         f"<p>The paper's outlier rule drops {forest['test_rows_dropped_percent']}% of the test rows, the dearest "

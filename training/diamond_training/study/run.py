@@ -94,6 +94,7 @@ def _jobs(
         jobs["helped", task] = partial(leaks.helped, task, stock, folds["ours"])
     if "cut" in stocks:
         jobs["auc",] = partial(leaks.perfect_auc, stocks["cut"])
+        jobs["lda_without_slips",] = partial(leaks.lda_without_slips, stocks["cut"])
         jobs["two_stages",] = partial(leaks.two_stages, stocks["cut"], folds["ours"])
     for data in ("simulated", "iris") if side_studies else ():
         jobs["side_studies", data] = partial(side_study, data)
