@@ -98,6 +98,7 @@ def test_fifty_model_changes_under_load(models):
 
 
 def test_two_thousand_connections_get_right_answers(capped, pricer):
+    # This client is too slow for the probes' times to mean anything; wrk is used for those.
     with watching(capped):
         replies = ask_on_many_connections(capped.port, STONES, connections=2000, each=25)
     prices = [pricer.price(stone)["price"] for stone in STONES]

@@ -83,7 +83,7 @@ ALGORITHMS = {
         "XGBoost",
         {
             "price": partial(XGBRegressor, n_estimators=46, max_depth=6, learning_rate=0.3, gamma=5),
-            # XGBoost then started from even odds. It now starts from the grades' shares, which so slow a rate never leaves.
+            # XGBoost then began at even odds. It now begins at the grades' shares, which this rate never leaves.
             "cut": partial(XGBClassifier, n_estimators=40, max_depth=6, learning_rate=0.001, gamma=5, base_score=0.5),
         },
         grid={"max_depth": [4, 6, 8], "learning_rate": [0.1, 0.3]},

@@ -158,7 +158,7 @@ class PublishedEstimator:
         return converted
 
 
-def _add_neighbours(graph: Graph, features: Tensor, stones: Floats, answers: Floats, count: int) -> Tensor:
+def _add_neighbours(graph: Graph, features: Tensor, stones: np.ndarray, answers: Floats, count: int) -> Tensor:
     """skl2onnx's own conversion loops over the stones one by one. This is a single product."""
     exact = graph.op("Cast", features, to=onnx.TensorProto.DOUBLE)
     products = graph.op("MatMul", exact, graph.op("Cast", 2 * stones.T, to=onnx.TensorProto.DOUBLE))

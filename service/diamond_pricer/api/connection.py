@@ -1,6 +1,7 @@
 """uvicorn's connection, with the two limits that it lacks: on the size of headers, and on time."""
 
 import asyncio
+from collections.abc import Callable
 from typing import Any, cast
 
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
@@ -38,8 +39,13 @@ class Connection(HttpToolsProtocol):
     _was_answered: object = None
     _since = 0.0
 
+    def __init__(self, *given: Any, on_open: Callable[[], None], **named: Any) -> None:
+        super().__init__(*given, **named)
+        self._on_open = on_open
+
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(cast(asyncio.Transport, _OneWrite(transport)))
+        self._on_open()
 
     def data_received(self, data: bytes) -> None:
         super().data_received(data)

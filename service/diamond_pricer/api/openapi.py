@@ -10,8 +10,9 @@ from diamond_pricer.api.problems import KINDS, MEDIA_TYPE, Problem, Refusal, pro
 from diamond_pricer.errors import StoneError
 from diamond_pricer.pricing.answers import CutGrade, Explanation, Quote
 from diamond_pricer.pricing.pricer import Pricer
+from diamond_pricer.stones.faults import ACCEPTS, LONGEST_ID
 from diamond_pricer.stones.fields import ASKING_PRICE, FIELDS, Grade, Number
-from diamond_pricer.stones.stone import ACCEPTS, LONGEST_ID, REQUIRED, Task
+from diamond_pricer.stones.stone import REQUIRED, Task
 
 Schema = dict[str, Any]
 

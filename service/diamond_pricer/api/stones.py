@@ -25,6 +25,8 @@ from diamond_pricer.stones.stone import CHECKERS, Stone, Task, to_rows
 MOST_STONE_BYTES = 16_384
 # How many batches of the greatest size may be in progress in one worker.
 _FULL_BATCHES = 8
+# The rest wait for the next turn. Short turns keep the probes quick, however many clients there are.
+_MOST_GATHERED = 64
 
 T = TypeVar("T")
 Handler = Callable[[Scope, Receive], Awaitable[bytes]]
@@ -104,6 +106,10 @@ class StoneRoutes:
 
     def _answer_gathered(self, model: ServedModel) -> None:
         stones, futures = self._gathered.pop(model)
+        if len(stones) > _MOST_GATHERED:
+            self._gathered[model] = stones[_MOST_GATHERED:], futures[_MOST_GATHERED:]
+            del stones[_MOST_GATHERED:], futures[_MOST_GATHERED:]
+            asyncio.get_running_loop().call_soon(self._answer_gathered, model)
         try:
             answers = self._answer(model, stones)
         except Exception as error:

@@ -6,9 +6,10 @@ import logging
 import socket
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from types import FrameType
-from typing import cast
+from typing import Any, cast
 
 import uvicorn
 
@@ -23,13 +24,19 @@ BACKLOG = 4096
 # Longer than a load balancer's usual 60, so that the balancer is the one to close an idle connection.
 _KEEP_ALIVE_SECONDS = 75
 _FINISH_SECONDS = 60
+# Fewer connections than this are left to spread among the workers one by one.
+_CROWD = 32
 
 
 class Worker(uvicorn.Server):
-    def __init__(self, service: Service) -> None:
+    def __init__(self, service: Service, listener: socket.socket) -> None:
+        self._listener, self._spare = listener, listener.dup()
+        self._spare.setblocking(False)
+        self._opening: set[asyncio.Future[Any]] = set()
+        self._connection = partial(Connection, on_open=self._accept_more)
         config = uvicorn.Config(
             create_app(service),
-            http=Connection,
+            http=cast(Any, self._connection),
             ws="none",
             backlog=BACKLOG,
             timeout_keep_alive=_KEEP_ALIVE_SECONDS,
@@ -59,8 +66,7 @@ class Worker(uvicorn.Server):
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         self._service.log.write("info", "stopping", {})
         await asyncio.sleep(self._service.settings.drain_seconds)
-        for listener in sockets or []:
-            await self._stop_listening(listener)
+        self._stop_listening()
         # A client that is told to close connects again at once. Every worker must be deaf by then.
         await asyncio.sleep(0.25)
         self.server_state.lame_duck = True
@@ -72,26 +78,39 @@ class Worker(uvicorn.Server):
                 await asyncio.sleep(0.05)
         await super().shutdown()
 
-    async def _stop_listening(self, listener: socket.socket) -> None:
+    def _accept_more(self) -> None:
+        """uvloop accepts one connection a turn. Under load turns are long, and a probe would queue behind a crowd."""
+        if len(self.server_state.connections) > _CROWD and self._spare.fileno() != -1:
+            self._take_up(self._waiting(_CROWD))
+
+    def _waiting(self, most: int) -> list[socket.socket]:
+        clients: list[socket.socket] = []
+        with suppress(OSError):
+            while len(clients) < most:
+                clients.append(self._spare.accept()[0])
+        return clients
+
+    def _take_up(self, clients: list[socket.socket]) -> None:
+        for client in clients:
+            connect = partial(self._connection, self.config, self.server_state, self.lifespan.state)
+            opening = asyncio.ensure_future(asyncio.get_running_loop().connect_accepted_socket(connect, client))
+            self._opening.add(opening)
+            opening.add_done_callback(self._opening.discard)
+
+    def _stop_listening(self) -> None:
         """Closing a listener resets the connections that wait on it, so they are taken up first."""
-        waiting: list[socket.socket] = []
-        with listener.dup() as spare, suppress(OSError):
-            for server in self.servers:
-                server.close()
-            spare.setblocking(False)
-            while len(waiting) < BACKLOG:
-                waiting.append(spare.accept()[0])
-        listener.close()
-        for client in waiting:
-            await asyncio.get_running_loop().connect_accepted_socket(
-                lambda: Connection(self.config, self.server_state, self.lifespan.state), client
-            )
+        for server in self.servers:
+            server.close()
+        self._listener.close()
+        with self._spare:
+            waiting = self._waiting(BACKLOG)
+        self._take_up(waiting)
 
 
 def work(settings: Settings, listener: socket.socket, scratch: Path, log: Log | None = None) -> None:
     log = log or Log()
     logging.getLogger().addHandler(log)
-    worker = Worker(Service(settings, scratch, log))
+    worker = Worker(Service(settings, scratch, log), listener)
     when_orphaned(lambda: worker.handle_exit(0, None))
     # What is loaded by now lives for good, and requests make almost no cycles.
     gc.freeze()

@@ -20,7 +20,7 @@ def study(
     column: options.Column = None,
     sheet: options.Sheet = None,
 ) -> None:
-    """Compare the algorithms under the published protocols and ours, and write a report."""
+    """Compare the algorithms, and write a report."""
     with options.train_extra():
         from diamond_training.listings import open_source
         from diamond_training.study.report import write_report

@@ -66,6 +66,14 @@ def decimal_marks(cells: pl.Series) -> set[DecimalMark]:
     return {mark for mark, seen in zip(marks, only, strict=True) if seen}
 
 
+def decimal_mark(column: pl.Series, of_file: DecimalMark) -> DecimalMark | None:
+    own = decimal_marks(column)
+    if own:
+        return own.pop() if len(own) == 1 else None
+    # Every mark is followed by three digits, and money has no three decimals.
+    return None if as_text(column).str.contains("[.,]").sum() >= 3 else of_file
+
+
 def measurements(cells: pl.Series) -> Floats:
     """Three columns of millimetres."""
     parts = as_text(cells).str.normalize("NFKC").str.extract_groups(MEASUREMENTS).struct.unnest()

@@ -12,10 +12,10 @@ from diamond_pricer.stock.cells import Floats
 from diamond_pricer.stock.columns import Columns
 from diamond_pricer.stock.remarks import Remark, Remarks, from_faults
 from diamond_pricer.stones import grades
+from diamond_pricer.stones.faults import fault
 from diamond_pricer.stones.fields import COLUMN, COLUMNS, GRADES, NUMBERS, Grade, Number, Rows
 from diamond_pricer.stones.geometry import builds_of, contradictions, explain_contradictions
 from diamond_pricer.stones.numbers import is_blank, parse_measurements
-from diamond_pricer.stones.stone import fault
 
 _LAB_GROWN = Grade("origin", "", grades.YES_NO)
 # Taking any of these as unknown would price the stone as something that it may not be.
@@ -71,6 +71,11 @@ class StoneRows:
         self.rows: Rows = np.empty((frame.height, len(COLUMNS)), np.float32)
         for name, values in self.values.items():
             self.rows[:, COLUMN[name]] = values
+
+    def ordinary(self) -> np.ndarray:
+        """The valid stones that are neither fancy nor treated."""
+        plain = (self.values["color"] >= 0) & (self.values["clarity"] >= 0) & (self.values["treated"] == 0)
+        return np.asarray(plain & (self.remarks.statuses() == 0))
 
     def _constant(self, value: float) -> Floats:
         return np.broadcast_to(np.float64(value), self._frame.height)

@@ -94,7 +94,8 @@ class _Text:
 
     def survey(self) -> tuple[int, int, str]:
         """The most fields that any row fills, about how many rows there are, and a sample of them."""
-        width, count, sample, gap = len(self.header), 0, [], re.escape(self.separator)
+        width, count, gap = len(self.header), 0, re.escape(self.separator)
+        sample: list[str] = []
         step = self._path.stat().st_size // SAMPLE_ROWS + 1
         for block in self._blocks():
             count += block.count("\n")

@@ -3,17 +3,17 @@
 import re
 import struct
 from collections.abc import Callable, Mapping, Sequence
-from difflib import get_close_matches
 from itertools import starmap
 from math import nan
 from operator import itemgetter
 from typing import Any, Literal
 
 import numpy as np
-from pydantic_core import ErrorDetails, SchemaValidator, ValidationError
+from pydantic_core import SchemaValidator, ValidationError
 from pydantic_core import core_schema as schema
 
-from diamond_pricer.errors import Fault, InvalidStone, quoted
+from diamond_pricer.errors import Fault, InvalidStone
+from diamond_pricer.stones.faults import ACCEPTS, LONGEST_ID, NO_DEPTH, invalid_stone
 from diamond_pricer.stones.fields import ASKING_PRICE, COLUMN, COLUMNS, FIELDS, NUMBERS, Grade, Number, Rows
 from diamond_pricer.stones.geometry import BUILDS, builds_of, contradictions, explain_contradictions
 from diamond_pricer.stones.numbers import is_blank, parse_measurements
@@ -23,15 +23,6 @@ Task = Literal["price", "cut"]
 Stone = dict[str, Any]
 
 REQUIRED: dict[Task, tuple[str, ...]] = {"price": ("carat", "color", "clarity"), "cut": ("carat", "table")}
-LONGEST_ID = 200
-ACCEPTS = {
-    **{name: field.accepts for name, field in FIELDS.items()},
-    "measurements": "three sizes in mm, such as 6.42-6.46x3.98",
-    "asking_price": ASKING_PRICE.accepts,
-    "currency": "a three-letter code, such as USD",
-    "id": f"text of up to {LONGEST_ID} characters, or a whole number",
-}
-
 _row_of = itemgetter(*COLUMNS)
 _pack_row = struct.Struct(f"{len(COLUMNS)}f").pack
 _sizes_of = itemgetter("carat", "depth", "x", "y", "z", "shape", "measurements")
@@ -43,17 +34,6 @@ _BUILD_OF = {float(rank): build for rank, build in enumerate(BUILDS)}
 def to_rows(stones: Sequence[Stone]) -> Rows:
     packed = b"".join(starmap(_pack_row, map(_row_of, stones)))
     return np.ndarray((len(stones), len(COLUMNS)), np.float32, packed)
-
-
-def fault(field: str, code: str, value: object = None) -> Fault:
-    """What to tell a user about a field that is `missing`, `unreadable` or `out_of_range`."""
-    problem = {
-        "missing": "is missing",
-        "unreadable": f"can't be {quoted(value)}",
-        "out_of_range": f"{quoted(value)} is out of range",
-    }[code]
-    accepts = ACCEPTS[field]
-    return Fault(field=field, code=code, message=f"{field} {problem}: give {accepts}.", accepts=accepts)
 
 
 def read_currency(value: object) -> str | None:
@@ -140,27 +120,6 @@ def _fields_schema(task: Task) -> schema.CoreSchema:
     return schema.typed_dict_schema(fields, extra_behavior="forbid")
 
 
-def _fault_of(error: ErrorDetails) -> Fault:
-    if not error["loc"]:
-        if error["type"] == "json_invalid":
-            return Fault(field=None, code="invalid_json", message=f"{error['msg']}.", accepts="a JSON object")
-        message = f"Expected an object, not {quoted(error['input'])}."
-        return Fault(field=None, code="not_an_object", message=message, accepts="a JSON object")
-    name = str(error["loc"][0])[:40]
-    if name not in ACCEPTS:
-        close = get_close_matches(name.lower(), ACCEPTS, n=1)
-        message = f"{quoted(name)} is not a field of a stone." + (f" Did you mean {close[0]}?" if close else "")
-        return Fault(field=name, code="unknown_field", message=message, accepts=", ".join(ACCEPTS))
-    cause = "missing" if error["type"] == "missing" else str(error.get("ctx", {}).get("error"))
-    return fault(name, cause if cause in ("missing", "out_of_range") else "unreadable", error["input"])
-
-
-def _invalid(error: ValidationError) -> InvalidStone:
-    # A field's last error is that of its most lenient reading, which says the most.
-    last = {detail["loc"][:1]: detail for detail in error.errors(include_url=False)}
-    return InvalidStone([_fault_of(detail) for detail in list(last.values())[: len(ACCEPTS)]])
-
-
 class StoneChecker:
     """Checks stones for one task. Whatever is wrong with one comes as an `InvalidStone`."""
 
@@ -177,13 +136,13 @@ class StoneChecker:
         try:
             return self._cross_check(self._one.validate_json(body))
         except ValidationError as error:
-            raise _invalid(error) from None
+            raise invalid_stone(error) from None
 
     def from_mapping(self, stone: Mapping[str, Any]) -> Stone:
         try:
             return self._cross_check(self._one.validate_python(stone))
         except ValidationError as error:
-            raise _invalid(error) from None
+            raise invalid_stone(error) from None
 
     def batch_reader(self, most: int) -> Callable[[bytes], tuple[list[Stone | InvalidStone], list[Stone], Rows]]:
         """A reader of `{"stones": [...]}`, which gives every entry, the valid ones, and their rows.
@@ -239,10 +198,4 @@ def lacks_depth(depth: Any, x: Any, y: Any, z: Any) -> Any:
     return (depth != depth) & (volume != volume)
 
 
-NO_DEPTH = Fault(
-    field="depth",
-    code="missing",
-    message="A cut grade needs depth, or all three measurements.",
-    accepts=ACCEPTS["depth"],
-)
 CHECKERS: dict[Task, StoneChecker] = {"price": StoneChecker("price"), "cut": StoneChecker("cut")}
