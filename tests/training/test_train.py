@@ -102,6 +102,18 @@ def test_bad_rows_are_reported_and_the_audit_shows_mispriced_stones(train, tmp_p
     assert "Not learnt from" in audit["quote_message"][4]
 
 
+def test_a_supplier_known_by_its_blanks_is_learnt_without_spoiling_bare_requests(train, tmp_path):
+    def market(rows, seed):
+        cheap = made_up_stock(rows // 8, seed=seed + 1, factor=0.5).with_columns(Cut=None)
+        return pl.concat([made_up_stock(rows, seed=seed), cheap], how="vertical_relaxed")
+
+    train(market(100, 0), "--promote")
+    unseen = market(800, 5)
+    assert misses(diamond_pricer.score(unseen, tmp_path / "models")).abs().mean() < 0.07
+    bare = unseen[:800].select("Shape", "Carat", "Color", "Clarity", "Total Price")
+    assert abs(misses(diamond_pricer.score(bare, tmp_path / "models")).median()) < 0.15
+
+
 def test_repeated_listings_do_not_flatter_the_error(train, tmp_path):
     stock = made_up_stock(150, shapes=["Round"])
     twins = stock.with_columns(pl.col("Total Price") + 1, Length="Width", Width="Length")

@@ -8,7 +8,16 @@ from scipy.linalg import block_diag
 
 from diamond_pricer.stones.fields import Rows
 from diamond_pricer.stones.grades import KEY_WEIGHTS
-from diamond_training.features import ORDERED, PROPORTIONS, Floats, Ramp, known, ramps_between
+from diamond_training.features import (
+    MAY_BE_BLANK,
+    ORDERED,
+    PROPORTIONS,
+    Floats,
+    Ramp,
+    blank_patterns,
+    known,
+    ramps_between,
+)
 from diamond_training.support import weight_limits
 
 # How far a single step may stray from its input's trend, against the trend itself. With few stones the
@@ -52,6 +61,12 @@ class Encoding:
         if len(np.unique(known(measures, source))) > 1:
             self.add([Ramp(f"no_{source}", 0, 1)], np.full((1, 1), size))
 
+    def add_blank_patterns(self, measures: Rows) -> None:
+        """A feature for each usual set of blanks, which is 1 for exactly that set."""
+        for pattern in blank_patterns(measures):
+            signs = {f"no_{name}": 1.0 if blank else -1.0 for name, blank in zip(MAY_BE_BLANK, pattern, strict=True)}
+            self.add([Ramp(signs, pattern.sum() - 1, pattern.sum())], np.ones((1, 1)))
+
 
 def quantile_ramps(source: str, measures: Rows, count: int) -> list[Ramp]:
     """Ramps that are fine where stones are many, and still reach into both tails."""
@@ -80,6 +95,7 @@ def price_encoding(measures: Rows) -> Encoding:
         encoding.add_curve(quantile_ramps(proportion, measures, 6), _DETAIL, 0)
     for optional in ("cut", "polish", "symmetry", "fluorescence", "depth", "table", "spread"):
         encoding.add_blank(optional, measures)
+    encoding.add_blank_patterns(measures)
     return encoding
 
 

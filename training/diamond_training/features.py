@@ -1,6 +1,6 @@
 """What a model sees of a stone. It is all ONNX, and training runs that same graph."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
@@ -27,6 +27,7 @@ ORDERED = tuple(name for name, field in GRADES.items() if field.scale.ordered)
 _ALONE = ("cut", "polish", "symmetry", "fluorescence", "lab", "depth", "table")
 # The fields of a group are given or left out together.
 _OPTIONAL = {"price": [*((name,) for name in _ALONE), ("x", "y", "z")], "cut": [("color", "clarity"), ("x", "y", "z")]}
+MAY_BE_BLANK = ("cut", "polish", "symmetry", "fluorescence", "lab", "table", "spread")
 # The measures that each task's models may look at.
 USED = {
     "price": tuple(name for name in MEASURES if name not in ("origin", "treated")),
@@ -64,6 +65,18 @@ def known(measures: Rows, name: str) -> Rows:
     return values[~np.isnan(values)]
 
 
+def _blanks(measures: Rows) -> NDArray[np.bool_]:
+    return np.isnan(measures[:, [MEASURE[name] for name in MAY_BE_BLANK]])
+
+
+def blank_patterns(measures: Rows) -> NDArray[np.bool_]:
+    """The usual sets of blanks in a file, if it has several. Each is often one supplier, with prices of its own."""
+    codes = _blanks(measures) @ (1 << np.arange(len(MAY_BE_BLANK)))
+    _, first, counts = np.unique(codes, return_index=True, return_counts=True)
+    usual = first[counts >= max(2, len(measures) / 100)]
+    return _blanks(measures[usual if len(usual) > 1 else usual[:0]])
+
+
 def blanked(rows: Rows, task: Task, rng: np.random.Generator) -> Rows:
     """A copy with optional fields hidden at random, as they are in real requests."""
     copy = rows.copy()
@@ -72,7 +85,11 @@ def blanked(rows: Rows, task: Task, rng: np.random.Generator) -> Rows:
     for group in _OPTIONAL[task]:
         hidden = rng.random(len(rows)) < chance
         copy[np.flatnonzero(hidden)[:, None], [COLUMN[name] for name in group]] = np.nan
-    if task == "cut":
+    if task == "price":
+        # The file's own stones say best what such blanks mean.
+        same = (_blanks(measure(copy))[:, None] == blank_patterns(measure(rows))).all(axis=2).any(axis=1)
+        copy[same] = rows[same]
+    else:
         no_depth = np.isnan(rows[:, COLUMN["depth"]])
         copy[no_depth, SIZES] = rows[no_depth, SIZES]
     return copy
@@ -109,9 +126,9 @@ class Inputs:
 
 
 class Ramp(NamedTuple):
-    """0 until an input reaches `start`, 1 from `end` on, and a straight line between."""
+    """0 until an input, or a weighted sum of inputs, reaches `start`; 1 from `end` on; a straight line between."""
 
-    source: str
+    source: str | Mapping[str, float]
     start: float
     end: float
 
@@ -125,6 +142,7 @@ def add_ramps(graph: Graph, tensor: Tensor, names: Sequence[str], ramps: Sequenc
     """Every ramp at once, in two nodes. `names` are the tensor's columns."""
     slopes = np.zeros((len(names), len(ramps)))
     for place, ramp in enumerate(ramps):
-        slopes[names.index(ramp.source), place] = 1 / (ramp.end - ramp.start)
+        for name, weight in ({ramp.source: 1} if isinstance(ramp.source, str) else ramp.source).items():
+            slopes[names.index(name), place] = weight / (ramp.end - ramp.start)
     offsets = [-ramp.start / (ramp.end - ramp.start) for ramp in ramps]
     return graph.op("Clip", graph.op("Gemm", tensor, slopes, offsets), 0, 1)
