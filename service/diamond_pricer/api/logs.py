@@ -29,7 +29,7 @@ class Log(logging.Handler):
     def __init__(self) -> None:
         super().__init__(logging.WARNING)
         self.dropped = 0
-        self._queue: deque[bytes] = deque()
+        self._queue: deque[tuple[float, str, str, dict[str, Any]]] = deque()
         self._closing = threading.Event()
         self._writer = threading.Thread(target=self._write_until_closed, daemon=True)
         self._writer.start()
@@ -38,9 +38,7 @@ class Log(logging.Handler):
         if len(self._queue) >= _MOST_QUEUED:
             self.dropped += 1
             return
-        now = time.time()
-        line = {"time": f"{_second(int(now))}.{int(now % 1 * 1000):03}Z", "level": level, "event": event, **details}
-        self._queue.append(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE))
+        self._queue.append((time.time(), level, event, details))
 
     def failure(self, error: BaseException, request_id: str | None = None) -> None:
         # The error's own text may quote a stone, so only its type and place are kept.
@@ -63,7 +61,12 @@ class Log(logging.Handler):
         self._write_queued()
 
     def _write_queued(self) -> None:
-        text, start = b"".join([self._queue.popleft() for _ in range(len(self._queue))]), 0
+        text, start = bytearray(), 0
+        for _ in range(len(self._queue)):
+            now, level, event, details = self._queue.popleft()
+            stamp = f"{_second(int(now))}.{int(now % 1 * 1000):03}Z"
+            line = {"time": stamp, "level": level, "event": event, **details}
+            text += orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE)
         with suppress(OSError):
             while start < len(text):
                 end = text.rfind(b"\n", start, start + _WHOLE) + 1 or start + _WHOLE

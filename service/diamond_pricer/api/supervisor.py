@@ -13,14 +13,16 @@ from diamond_pricer.api.children import SPAWN
 from diamond_pricer.api.logs import Log
 from diamond_pricer.api.settings import Settings
 from diamond_pricer.errors import PricerError
-from diamond_pricer.pricing.pricer import Pricer
+from diamond_pricer.registry.store import DEFAULT_NAMES, Registry
 
 
 def run(settings: Settings) -> None:
     if "*" in settings.cors_origins:
         raise PricerError("--cors-origins takes named origins, such as https://shop.example, and not *.")
     # A missing folder or a damaged model stops the service here, once, and not each worker over and over.
-    Pricer.load(settings.models)
+    registry = Registry.open(settings.models)
+    for name in DEFAULT_NAMES:
+        registry.load(registry.resolve(name))
     _allow_many_connections()
     with _listen(settings) as listener, tempfile.TemporaryDirectory(prefix="diamond-pricer-") as scratch:
         log = Log()

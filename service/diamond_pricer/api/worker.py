@@ -113,8 +113,9 @@ def work(settings: Settings, listener: socket.socket, scratch: Path, log: Log | 
     worker = Worker(Service(settings, scratch, log), listener)
     when_orphaned(lambda: worker.handle_exit(0, None))
     # What is loaded by now lives for good, and requests make almost no cycles.
+    gc.collect()
     gc.freeze()
-    gc.set_threshold(50_000, 10, 10)
+    gc.set_threshold(10_000)
     try:
         worker.run([listener])
     finally:

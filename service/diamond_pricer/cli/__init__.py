@@ -34,7 +34,7 @@ def _stop(number: int, frame: object) -> None:
 
 def main() -> None:
     # Imports make many objects and little garbage. So do requests and batches.
-    gc.set_threshold(50_000)
+    gc.set_threshold(10_000)
     # No matrix here is large enough to share out, and the idle threads would spin as numpy loads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     signal.signal(signal.SIGINT, _stop)
@@ -51,3 +51,6 @@ def main() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         place = f"{error.filename}: " if error.filename else ""
         sys.exit(f"Error: {place}{error.strerror or error}.")
+    finally:
+        # Spares the interpreter a last search of everything for garbage.
+        gc.freeze()

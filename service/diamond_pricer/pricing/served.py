@@ -18,6 +18,7 @@ from diamond_pricer.stones.fields import Rows
 from diamond_pricer.stones.stone import Stone
 
 Table = NDArray[np.float64]
+_CONFIDENCE = {float(doubt): word for doubt, word in enumerate(CONFIDENCE)}
 _STEPS = np.array([1.0, 100.0])
 
 
@@ -57,10 +58,6 @@ class PriceModel(ServedModel):
     def __init__(self, model: Model) -> None:
         super().__init__(model)
         self.judge = Judge(model.manifest)
-        self._blank = dict.fromkeys(Quote.__annotations__) | {
-            "currency": model.manifest.currency,
-            "price_date": model.manifest.price_date,
-        }
 
     @cached_property
     def listings(self) -> tuple[Rows, Rows] | None:
@@ -71,21 +68,26 @@ class PriceModel(ServedModel):
         return round_money(self._model.run(rows))
 
     def answer(self, stones: Sequence[Stone], rows: Rows) -> list[Quote | UnsupportedStone]:
+        currency, price_date, name = self.manifest.currency, self.manifest.price_date, self._name.copy
         quotes: list[Any] = []
-        blank, name = self._blank.copy, self._name.copy
-        for stone, (price, per_carat, low, high, similar, doubt, flags) in zip(
-            stones, self.table(rows).tolist(), strict=True
+        for stone, price, per_carat, low, high, similar, doubt, flags in zip(
+            stones, *self.table(rows).T.tolist(), strict=True
         ):
-            quote: Any = blank()
-            quote["id"] = stone["id"]
-            quote["price"] = price
-            quote["price_per_carat"] = per_carat
-            quote["low"] = low
-            quote["high"] = high
-            quote["confidence"] = CONFIDENCE[int(doubt)]
-            quote["similar_stones"] = int(similar)
-            quote["warnings"] = []
-            quote["model"] = name()
+            quote: Any = {
+                "id": stone["id"],
+                "price": price,
+                "price_per_carat": per_carat,
+                "low": low,
+                "high": high,
+                "confidence": _CONFIDENCE[doubt],
+                "similar_stones": int(similar),
+                "asking_ratio": None,
+                "verdict": None,
+                "currency": currency,
+                "price_date": price_date,
+                "warnings": [],
+                "model": name(),
+            }
             if flags and (refusal := self._refusal(quote, flags, stone)):
                 quote = refusal
             elif stone["asking_price"] > 0:

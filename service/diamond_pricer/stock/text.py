@@ -98,9 +98,9 @@ class _Text:
         sample: list[str] = []
         step = self._path.stat().st_size // SAMPLE_ROWS + 1
         for block in self._blocks():
-            count += block.count("\n")
             sample += _lines_every(block, step)
             bare = pl.Series([block]).str.replace_all(_QUOTED, "_") if '"' in block else pl.Series([block])
+            count += bare.str.count_matches("\n", literal=True).item()
             if bare.str.contains(rf"(?m)^(?:[^{gap}\n]*{gap}){{{min(width, 300)}}}").item():
                 lines = bare.str.split("\n").explode().str.strip_chars_end(self.separator + "\r ")
                 width = max(width, int(lines.str.count_matches(self.separator, literal=True).to_numpy().max()) + 1)

@@ -91,13 +91,14 @@ def _required(read: Callable[[object], float]) -> Callable[[object], float]:
 
 def _field_schema(field: Grade | Number, required: bool) -> schema.TypedDictField:
     read = _required(field.read) if required else field.read
-    usual: schema.CoreSchema
+    text = schema.str_schema(strict=True, max_length=100)
+    usual: list[schema.CoreSchema]
     if isinstance(field, Grade):
-        usual = schema.no_info_after_validator_function(_Ranks(read).__getitem__, schema.str_schema(strict=True))
+        usual = [schema.no_info_after_validator_function(_Ranks(read).__getitem__, text)]
     else:
-        usual = schema.float_schema(strict=True, ge=field.least, le=field.most, allow_inf_nan=False)
-    any_form = schema.no_info_plain_validator_function(read)
-    either = schema.union_schema([usual, any_form], mode="left_to_right")
+        bounds: Any = {"ge": field.least, "le": field.most, "allow_inf_nan": False}
+        usual = [schema.float_schema(strict=True, **bounds), schema.chain_schema([text, schema.float_schema(**bounds)])]
+    either = schema.union_schema([*usual, schema.no_info_plain_validator_function(read)], mode="left_to_right")
     return schema.typed_dict_field(either) if required else _optional(either, field.default)
 
 
