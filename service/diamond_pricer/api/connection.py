@@ -1,6 +1,7 @@
 """uvicorn's connection, with the two limits that it lacks: on the size of headers, and on time."""
 
 import asyncio
+import re
 from collections.abc import Callable
 from typing import Any, cast
 
@@ -48,6 +49,10 @@ class Connection(HttpToolsProtocol):
         self._on_open()
 
     def data_received(self, data: bytes) -> None:
+        if (self.cycle is None or self.cycle.response_complete) and b"h2c" in data:
+            # httptools drops the body of a request that offers HTTP/2, as Java's client does by default.
+            head, gap, body = data.partition(b"\r\n\r\n")
+            data = re.sub(rb"(?i)\r\nupgrade: *h2c(?=\r|$)", b"", head) + gap + body
         super().data_received(data)
         if self.cycle is not None and self.cycle.scope is self.scope:
             self._header_bytes = 0

@@ -5,7 +5,6 @@ import os
 import threading
 import time
 import traceback
-from collections import deque
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -13,7 +12,7 @@ from typing import Any
 
 import orjson
 
-_MOST_QUEUED = 20_000
+_MOST_QUEUED_BYTES = 4_000_000
 # A pipe keeps a write whole up to this size, so that workers' lines don't mix.
 _WHOLE = 4096
 
@@ -29,16 +28,19 @@ class Log(logging.Handler):
     def __init__(self) -> None:
         super().__init__(logging.WARNING)
         self.dropped = 0
-        self._queue: deque[tuple[float, str, str, dict[str, Any]]] = deque()
+        self._queue = bytearray()
         self._closing = threading.Event()
         self._writer = threading.Thread(target=self._write_until_closed, daemon=True)
         self._writer.start()
 
     def write(self, level: str, event: str, details: dict[str, Any]) -> None:
-        if len(self._queue) >= _MOST_QUEUED:
+        if len(self._queue) >= _MOST_QUEUED_BYTES:
             self.dropped += 1
             return
-        self._queue.append((time.time(), level, event, details))
+        now = time.time()
+        stamp = f"{_second(int(now))}.{int(now % 1 * 1000):03}Z"
+        line = {"time": stamp, "level": level, "event": event, **details}
+        self._queue.extend(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE))
 
     def failure(self, error: BaseException, request_id: str | None = None) -> None:
         # The error's own text may quote a stone, so only its type and place are kept.
@@ -61,12 +63,8 @@ class Log(logging.Handler):
         self._write_queued()
 
     def _write_queued(self) -> None:
-        text, start = bytearray(), 0
-        for _ in range(len(self._queue)):
-            now, level, event, details = self._queue.popleft()
-            stamp = f"{_second(int(now))}.{int(now % 1 * 1000):03}Z"
-            line = {"time": stamp, "level": level, "event": event, **details}
-            text += orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE)
+        text, start = bytes(self._queue), 0
+        del self._queue[: len(text)]
         with suppress(OSError):
             while start < len(text):
                 end = text.rfind(b"\n", start, start + _WHOLE) + 1 or start + _WHOLE

@@ -91,8 +91,8 @@ class Worker(uvicorn.Server):
         return clients
 
     def _take_up(self, clients: list[socket.socket]) -> None:
+        connect = partial(self._connection, self.config, self.server_state, self.lifespan.state)
         for client in clients:
-            connect = partial(self._connection, self.config, self.server_state, self.lifespan.state)
             opening = asyncio.ensure_future(asyncio.get_running_loop().connect_accepted_socket(connect, client))
             self._opening.add(opening)
             opening.add_done_callback(self._opening.discard)
