@@ -25,11 +25,11 @@ def blocks(language):
     return [pytest.param(code, id=name) for name, code in found]
 
 
-@pytest.mark.parametrize("session", blocks("console"))
-def test_a_console_example_prints_what_it_shows(session, server, tmp_path):
+@pytest.mark.parametrize("example", blocks("console"))
+def test_a_console_example_prints_what_it_shows(example, server, tmp_path):
     made_up_stock(100).write_excel(tmp_path / "stock.xlsx")
     variables = os.environ | {"PATH": f"{COMMAND.parent}:{os.environ['PATH']}", "DIAMOND_PRICER_MODELS": str(tmp_path)}
-    for step in re.split(r"^\$ ", session.replace("localhost:8000", server.url), flags=re.M)[1:]:
+    for step in re.split(r"^\$ ", example.replace("localhost:8000", server.url), flags=re.M)[1:]:
         command, _, shown = step.partition("\n")
         done = subprocess.run(command, shell=True, cwd=tmp_path, env=variables, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
