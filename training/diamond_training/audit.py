@@ -10,6 +10,7 @@ from diamond_pricer.errors import PricerError
 from diamond_pricer.files import whole_file
 from diamond_pricer.pricing.pricer import Pricer
 from diamond_pricer.pricing.served import CutModel, round_money
+from diamond_pricer.pricing.support import answered
 from diamond_pricer.registry.store import Ref
 from diamond_pricer.stock.output import format_for, write
 from diamond_pricer.stock.reading import Reading
@@ -44,8 +45,7 @@ def live_error(pricer: Pricer, name: str, listings: Listings) -> str | None:
         return str(error)
     rows = listings.rows
     answers = model.table(rows)
-    refusing = [flags for flags in np.unique(answers[:, -1]) if model.findings(flags, 0).refusals]
-    given = ~np.isin(answers[:, -1], refusing)
+    given = answered(answers, model.manifest.onnx.flags)
     if not given.any():
         return f"{model.label} refuses all of these stones"
     if isinstance(model, CutModel):

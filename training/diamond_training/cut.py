@@ -8,16 +8,17 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
 from diamond_pricer.errors import TrainingError
+from diamond_pricer.pricing.support import answered
 from diamond_pricer.registry.manifest import Support
 from diamond_pricer.registry.runtime import Runtime
 from diamond_pricer.stones.fields import COLUMN, RANKS, Rows
 from diamond_training.estimator import Estimator, Fit, Lesson
 from diamond_training.features import INPUTS, Inputs, measure
-from diamond_training.fitted import Fitted, Progress, answered, check_export
+from diamond_training.fitted import Fitted, Progress, check_export
 from diamond_training.folds import FOLDS, Places, split_by_stone
 from diamond_training.listings import Listings
 from diamond_training.price_metrics import percent
-from diamond_training.support import add_rules, find_support, support_rules
+from diamond_training.support import FLAGS, add_rules, find_support, support_rules
 
 # The log odds of a grade that a fold happened never to see.
 _NEVER = -15
@@ -87,7 +88,8 @@ def fit_cut_model(listings: Listings, fit: Fit, seed: int, progress: Progress) -
 
 
 def _metrics(answers: Rows, grades: Places, rows: int) -> dict[str, Any]:
-    chances, grades = answers[answered(answers), :-1].astype(float), grades[answered(answers)]
+    graded = answered(answers, FLAGS)
+    chances, grades = answers[graded, :-1].astype(float), grades[graded]
     right, claimed = chances.argmax(axis=1) == grades, chances.max(axis=1)
     gaps = np.bincount((claimed * 10).astype(int), weights=claimed - right)
     return {

@@ -11,12 +11,9 @@ from diamond_pricer.registry.manifest import Support
 from diamond_pricer.stones.fields import Rows
 from diamond_training.estimator import Estimator
 from diamond_training.features import Inputs
-from diamond_training.support import FLAGS
 
 # Told what is about to be done, once for each model fitted.
 Progress = Callable[[str], None]
-
-_REFUSING = sum(2**bit for bit, flag in enumerate(FLAGS) if flag.refuses)
 
 
 @dataclass(frozen=True)
@@ -28,10 +25,6 @@ class Fitted:
     metrics: dict[str, Any]
     # The exported graph's answer for every row of the file, from a fold that never saw that stone.
     held_out: Rows
-
-
-def answered(answers: np.ndarray) -> np.ndarray:
-    return np.asarray(answers[:, -1].astype(np.int64) & _REFUSING == 0)
 
 
 def check_export(estimator: Estimator, inputs: Inputs, rows: Rows) -> None:

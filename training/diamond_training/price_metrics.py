@@ -5,13 +5,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from diamond_pricer.pricing.support import answered
 from diamond_pricer.registry.manifest import CONFIDENCE
 from diamond_pricer.stones.fields import COLUMN, Rows
 from diamond_training.cap import expected_under_cap, spread_under_cap
 from diamond_training.features import Floats
-from diamond_training.fitted import answered
 from diamond_training.folds import Places
 from diamond_training.listings import Listings
+from diamond_training.support import FLAGS
 
 _BANDS = {"under 0.5 ct": 0, "0.5 to 1 ct": 0.5, "1 to 1.5 ct": 1, "1.5 to 2 ct": 1.5, "2 ct and over": 2}
 # The trade's usual weight brackets.
@@ -38,7 +39,7 @@ def holds(answers: np.ndarray, actual: np.ndarray) -> np.ndarray:
 def price_metrics(
     listings: Listings, folds: Places, answers: Rows, bare_answers: Rows, cap: float | None
 ) -> dict[str, Any]:
-    priced = answered(answers)
+    priced = answered(answers, FLAGS)
     _, by_weight, _, by_grade = _table_prices(listings.rows, listings.prices, folds)
     rows, actual, folds = listings.rows[priced], listings.prices[priced], folds[priced]
     answers, bare_answers = answers[priced].astype(float), bare_answers[priced].astype(float)

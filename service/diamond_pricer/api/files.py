@@ -25,8 +25,6 @@ from diamond_pricer.errors import StockFileError
 from diamond_pricer.stock.options import ReadingOptions
 from diamond_pricer.stock.summary import Summary
 
-_PARAMETERS = ("model", "format", "price_basis", "currency", "origin", "column", "sheet")
-
 
 @dataclass(frozen=True)
 class FileQuery:
@@ -85,7 +83,7 @@ class FileDesk:
 
     def check(self, request: Request) -> None:
         check_length(request.scope, self._service.settings.max_file_mb * MB)
-        read_query(request.scope, _PARAMETERS, repeatable=("column",))
+        read_query(request.scope, FileQuery.__annotations__, repeatable=("column",))
         if request.headers.get("content-type", "").startswith("multipart/"):
             raise StockFileError("Send the file itself as the body, not a form: curl --data-binary @FILE.")
 

@@ -140,7 +140,7 @@ class StoneRoutes:
             entries, stones, rows = self._read_batch[model.manifest.task](body)
         except ValidationError as error:
             raise self._bad_wrapping(error) from None
-        answers = model.answer(stones, rows) if stones else []
+        answers = model.answer(stones, rows)
         if len(stones) < len(entries):
             given = iter(answers)
             answers = [next(given) if type(entry) is dict else entry for entry in entries]

@@ -1,7 +1,10 @@
 """Puts into words the flags that a model raises: why it refuses a stone, or is less sure of one."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
+
+import numpy as np
 
 from diamond_pricer.errors import Fault
 from diamond_pricer.pricing.answers import Caution
@@ -14,6 +17,12 @@ _TRAIN = "Train a model on stock that has such stones."
 class Findings(NamedTuple):
     refusals: tuple[Fault, ...]
     warnings: tuple[Caution, ...]
+
+
+def answered(answers: np.ndarray, flags: Sequence[Flag]) -> np.ndarray:
+    """Which rows of a graph's output raise no flag that refuses."""
+    refusing = sum(2**bit for bit, flag in enumerate(flags) if flag.refuses)
+    return np.asarray(answers[:, -1].astype(np.int64) & refusing == 0)
 
 
 def support_for(manifest: Manifest, origin: float) -> Support:

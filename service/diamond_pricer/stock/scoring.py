@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from diamond_pricer.pricing.served import CutModel, PriceModel, Table
+from diamond_pricer.pricing.support import answered
 from diamond_pricer.pricing.verdict import VERDICTS, compare
 from diamond_pricer.registry.manifest import CONFIDENCE
 from diamond_pricer.stock import cells
@@ -164,9 +165,7 @@ class Scorer:
         if graded.any():
             chances = self._cut_model.table(rows[graded])
             best[graded] = chances[:, :-1].argmax(axis=1)
-            flags = chances[:, -1]
-            refusing = [flag for flag in np.unique(flags[flags > 0]) if self._cut_model.findings(flag, 0).refusals]
-            graded[graded] = ~np.isin(flags, refusing)
+            graded[graded] = answered(chances, self._cut_model.manifest.onnx.flags)
         return _words(self._cut_model.grades, best, graded)
 
     def _note_furthest(self, scored: Scored) -> None:
