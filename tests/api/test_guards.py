@@ -23,10 +23,11 @@ def guarded():
         yield server
 
 
-def begin(server, path, length=100):
+def begin(server, path, length=100, more=""):
     """Sends a request's headers, and leaves its body to come."""
     connection = server.connect()
-    connection.sendall(f"POST {path} HTTP/1.1\r\nx-api-key: first-secret\r\ncontent-length: {length}\r\n\r\n".encode())
+    head = f"POST {path} HTTP/1.1\r\nx-api-key: first-secret\r\ncontent-length: {length}\r\n{more}\r\n"
+    connection.sendall(head.encode())
     return connection
 
 
@@ -105,7 +106,13 @@ def test_too_much_work_is_shed_while_probes_answer(guarded, path, count, body):
     def ask():
         return guarded.client.post(path, content=body, headers=KEY)
 
-    held = [begin(guarded, path) for _ in range(count)]
+    def hold():
+        # Waits until it is admitted: the scrape below is a request too, and could take its place.
+        connection = begin(guarded, path, more="expect: 100-continue\r\n")
+        assert connection.recv(100).startswith(b"HTTP/1.1 100 ")
+        return connection
+
+    held = [hold() for _ in range(count)]
     eventually(lambda: "in_progress " + str(count + 1.0) in guarded.client.get("/metrics", headers=KEY).text)
     assert (ask().status_code, ask().headers["retry-after"]) == (503, "1")
     assert guarded.client.get("/health/ready").status_code == 200
