@@ -9,19 +9,32 @@ import sys
 import pytest
 
 from tests.commands import ROOT
+from tests.markets import made_up_stock
 from tests.servers import Server
 from tests.strategies import STONE
 from tests.test_packaging import build_wheel, install
 
 
+def train_and_serve(command, folder):
+    made_up_stock(100).write_excel(folder / "stock.xlsx")
+    for options in (["--promote"], ["--algorithm", "linear"], ["--algorithm", "xgboost"], ["--task", "cut"]):
+        subprocess.run([command, "train", "stock.xlsx", "--models", "models", *options], cwd=folder, check=True)
+    with Server("--models", "models", command=[command], cwd=folder) as server:
+        for model in ("price", "price:2", "price:3", "bundled-price"):
+            assert server.client.post("/price", json=STONE, params={"model": model}).json()["price"] > 0
+        assert server.client.post("/score", content=(folder / "stock.xlsx").read_bytes()).content.startswith(b"PK")
+        assert server.metric("workers") == 1
+
+
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_train_and_serve(tmp_path, source):
     address = f"git+{ROOT.as_uri()}" if source == "git" else build_wheel(tmp_path).as_uri()
-    command = install(tmp_path, f"diamond-pricer[train] @ {address}")
-    subprocess.run([command, "train", "--algorithm", "linear", "--models", "models"], cwd=tmp_path, check=True)
-    with Server("--models", "models", command=[command], cwd=tmp_path) as server:
-        for model in ("price", "price:1"):
-            assert server.client.post("/price", json=STONE, params={"model": model}).json()["price"] > 0
+    train_and_serve(install(tmp_path, f"diamond-pricer[train] @ {address}"), tmp_path)
+
+
+def test_the_lowest_versions_that_the_project_allows(tmp_path):
+    """Run it with the oldest Python: old libraries have no wheels for a new one."""
+    train_and_serve(install(tmp_path, f"{ROOT}[train]", ("--resolution", "lowest-direct")), tmp_path)
 
 
 def test_the_images_steps_without_docker(tmp_path):

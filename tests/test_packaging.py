@@ -1,5 +1,6 @@
 """The wheel, installed outside the checkout without the train extra."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -13,10 +14,11 @@ from tests.strategies import STONE
 UV = Path(sys.executable).with_name("uv")
 
 
-def install(folder, requirement):
-    subprocess.run([UV, "venv", "-q", "--python", sys.executable, folder / "env"], check=True)
-    pinned = ["--constraint", ROOT / "constraints.txt"]
-    subprocess.run([UV, "pip", "install", "-q", "--python", folder / "env", *pinned, requirement], check=True)
+def install(folder, requirement, versions=("--constraint", ROOT / "constraints.txt")):
+    """INSTALL_PYTHON names another Python than the one that runs the tests."""
+    python = os.environ.get("INSTALL_PYTHON", sys.executable)
+    subprocess.run([UV, "venv", "-q", "--python", python, folder / "env"], check=True)
+    subprocess.run([UV, "pip", "install", "-q", "--python", folder / "env", *versions, requirement], check=True)
     return folder / "env" / "bin" / "diamond-pricer"
 
 
