@@ -9,9 +9,9 @@ import pytest
 
 from diamond_pricer.api.problems import KINDS
 from diamond_pricer.api.settings import Settings
-from diamond_pricer.stock.headers import HEADERS
+from diamond_pricer.stock.layout.headers import HEADERS
 from diamond_pricer.stones.fields import GRADES
-from diamond_training.support import FLAGS
+from diamond_training.graph.support import FLAGS
 from tests.commands import COMMAND, ROOT
 from tests.markets import made_up_stock
 

@@ -50,6 +50,6 @@ def test_training_says_how_to_get_the_extra(installed, tmp_path, command):
 
 
 def test_a_worker_loads_no_file_library_until_it_is_sent_a_file():
-    code = "import sys, diamond_pricer.cli, diamond_pricer.api.worker; print(*sys.modules)"
+    code = "import sys, diamond_pricer.cli, diamond_pricer.api.server.worker; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"polars", "pandas", "sklearn", "xgboost", "onnx", "diamond_training"} & set(loaded)

@@ -5,8 +5,8 @@ import polars as pl
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from diamond_pricer.stock import cells
-from diamond_pricer.stock.headers import HEADERS, meanings
+from diamond_pricer.stock.layout.headers import HEADERS, meanings
+from diamond_pricer.stock.rows import cells
 from diamond_pricer.stones.numbers import parse_measurements, parse_number
 
 numberlike = st.text("0123456789.,$% -xX*|m×", max_size=16) | st.text(max_size=12)

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from diamond_training.algorithms import names_for
+from diamond_training.estimators.algorithms import names_for
 from tests.commands import run
 from tests.markets import made_up_stock
 

@@ -8,7 +8,7 @@ import pytest
 
 import diamond_pricer
 from diamond_pricer import Pricer, UnsupportedStone
-from diamond_training.algorithms import names_for
+from diamond_training.estimators.algorithms import names_for
 from tests.commands import refusal, run
 from tests.markets import made_up_stock
 from tests.strategies import STONE

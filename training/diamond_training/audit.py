@@ -12,13 +12,13 @@ from diamond_pricer.pricing.pricer import Pricer
 from diamond_pricer.pricing.served import CutModel, round_money
 from diamond_pricer.pricing.support import answered
 from diamond_pricer.registry.store import Ref
-from diamond_pricer.stock.output import format_for, write
+from diamond_pricer.stock.formats.output import format_for, write
 from diamond_pricer.stock.reading import Reading
-from diamond_pricer.stock.remarks import Remark
+from diamond_pricer.stock.rows.remarks import Remark
 from diamond_pricer.stock.scoring import Scorer
 from diamond_pricer.stones.fields import COLUMN, RANKS, Rows
-from diamond_training.listings import Listings
-from diamond_training.price_metrics import errors_of, percent
+from diamond_training.data.listings import Listings
+from diamond_training.tasks.price_metrics import errors_of, percent
 
 
 def write_audit(path: Path, pricer: Pricer, ref: Ref, reading: Reading, listings: Listings, held_out: Rows) -> None:

@@ -16,17 +16,17 @@ from diamond_pricer.registry.model import GRAPH, LISTINGS, pack_listings
 from diamond_pricer.registry.runtime import Runtime
 from diamond_pricer.stones.fields import COLUMN, COLUMNS, GRADES, RANKS, Rows, at_weight
 from diamond_pricer.stones.stone import CHECKERS, Task, to_rows
-from diamond_training.algorithms import ALGORITHMS, DEFAULT, NETWORK_FITS, check_algorithm
-from diamond_training.cut import fit_cut_model
-from diamond_training.estimator import Fit
-from diamond_training.features import USED
-from diamond_training.fitted import Fitted, Progress
-from diamond_training.folds import FOLDS
-from diamond_training.graph import OPSET
-from diamond_training.listings import Listings, Market, Source
-from diamond_training.price import fit_price_model
-from diamond_training.published import PublishedEstimator
-from diamond_training.support import FLAGS
+from diamond_training.data.folds import FOLDS
+from diamond_training.data.listings import Listings, Market, Source
+from diamond_training.estimators.algorithms import ALGORITHMS, DEFAULT, NETWORK_FITS, check_algorithm
+from diamond_training.estimators.estimator import Fit
+from diamond_training.estimators.exported import PublishedEstimator
+from diamond_training.graph.builder import OPSET
+from diamond_training.graph.features import USED
+from diamond_training.graph.support import FLAGS
+from diamond_training.tasks.cut import fit_cut_model
+from diamond_training.tasks.fitted import Fitted, Progress
+from diamond_training.tasks.price import fit_price_model
 
 SEED = 0
 PROTOCOL = (

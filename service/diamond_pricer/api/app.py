@@ -16,13 +16,13 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp
 
-from diamond_pricer.api import files, status
-from diamond_pricer.api.exchange import problem_reply
-from diamond_pricer.api.gateway import Gateway
-from diamond_pricer.api.openapi import describe
 from diamond_pricer.api.problems import Refusal, invalid_request
+from diamond_pricer.api.routes import files, status
+from diamond_pricer.api.routes.exchange import problem_reply
+from diamond_pricer.api.routes.gateway import Gateway
+from diamond_pricer.api.routes.openapi import describe
+from diamond_pricer.api.routes.stones import StoneRoutes
 from diamond_pricer.api.service import Service
-from diamond_pricer.api.stones import StoneRoutes
 from diamond_pricer.pricing.pricer import Pricer
 
 _WEB = Path(__file__).parents[1] / "web"

@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import Sized
 from pathlib import Path
 
-from diamond_pricer.api.logs import Log
-from diamond_pricer.api.meter import Meter
 from diamond_pricer.api.settings import Settings
+from diamond_pricer.api.telemetry.logs import Log
+from diamond_pricer.api.telemetry.meter import Meter
 from diamond_pricer.errors import DamagedModel, PricerError
 from diamond_pricer.pricing.pricer import Pricer
 from diamond_pricer.pricing.served import ServedModel

@@ -9,7 +9,7 @@ from diamond_pricer.registry.manifest import Manifest
 from diamond_pricer.registry.store import Ref
 
 if TYPE_CHECKING:
-    from diamond_training.listings import Listings
+    from diamond_training.data.listings import Listings
 
 _MOST_LISTED = 200
 

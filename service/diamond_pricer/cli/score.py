@@ -29,11 +29,11 @@ def score(
     from diamond_pricer.files import whole_file
     from diamond_pricer.pricing.pricer import Pricer
     from diamond_pricer.registry.store import Registry
+    from diamond_pricer.stock.formats.output import format_for, write
+    from diamond_pricer.stock.formats.source import open_table
     from diamond_pricer.stock.options import ReadingOptions
-    from diamond_pricer.stock.output import format_for, write
     from diamond_pricer.stock.reading import Reading
     from diamond_pricer.stock.scoring import Scorer
-    from diamond_pricer.stock.source import open_table
 
     if output:
         options.check_output(output, file)

@@ -48,6 +48,6 @@ def serve(
 ) -> None:
     """Run the HTTP service and its dashboard."""
     given: dict[str, Any] = locals() | {"api_keys": _listed(api_keys), "cors_origins": _listed(cors_origins)}
-    from diamond_pricer.api.supervisor import run
+    from diamond_pricer.api.server.supervisor import run
 
     run(Settings(**{name: given[name] for name in Settings.__annotations__}))

@@ -22,7 +22,7 @@ def study(
 ) -> None:
     """Compare the algorithms, and write a report."""
     with options.train_extra():
-        from diamond_training.listings import open_source
+        from diamond_training.data.listings import open_source
         from diamond_training.study.report import write_report
         from diamond_training.study.run import run_study
     from diamond_pricer.stock.options import ReadingOptions

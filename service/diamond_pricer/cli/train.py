@@ -36,13 +36,13 @@ def train(
     with options.train_extra():
         from diamond_training import train as training
         from diamond_training.audit import live_error, write_audit
-        from diamond_training.dates import find_price_date
-        from diamond_training.listings import Market, open_source, read_listings
+        from diamond_training.data.dates import find_price_date
+        from diamond_training.data.listings import Market, open_source, read_listings
     from diamond_pricer.cli.report import show_metrics, show_set_aside
     from diamond_pricer.pricing.pricer import Pricer
     from diamond_pricer.registry.store import Registry
+    from diamond_pricer.stock.formats.output import format_for
     from diamond_pricer.stock.options import ReadingOptions
-    from diamond_pricer.stock.output import format_for
 
     registry = Registry.open(models, must_exist=False)
     recipe = training.Recipe(name or task, task, algorithm, keep_listings or file is None)

@@ -8,11 +8,11 @@ import polars as pl
 
 from diamond_pricer.pricing.pricer import Pricer
 from diamond_pricer.registry.store import Registry
-from diamond_pricer.stock.headers import meanings
+from diamond_pricer.stock.formats.source import frame_table
+from diamond_pricer.stock.layout.headers import meanings
 from diamond_pricer.stock.options import ReadingOptions
 from diamond_pricer.stock.reading import Reading
 from diamond_pricer.stock.scoring import QUOTE_COLUMNS, Scorer
-from diamond_pricer.stock.source import frame_table
 
 Frame = TypeVar("Frame")
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from diamond_pricer.errors import StockFileError, quoted
-from diamond_pricer.stock.headers import FIELD_NAMES
+from diamond_pricer.stock.layout.headers import FIELD_NAMES
 from diamond_pricer.stones.grades import ORIGIN
 from diamond_pricer.stones.stone import read_currency
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import polars as pl
 
 from diamond_pricer.errors import ColumnReading, StockFileError
-from diamond_pricer.stock.cells import Floats
-from diamond_pricer.stock.columns import PRICES, Columns, find_columns, listed
+from diamond_pricer.stock.formats.table import Table
+from diamond_pricer.stock.layout.columns import PRICES, Columns, find_columns, listed
+from diamond_pricer.stock.layout.prices import file_decimal_mark, settle_prices, too_cheap_for_natural
 from diamond_pricer.stock.options import ReadingOptions
-from diamond_pricer.stock.prices import file_decimal_mark, settle_prices, too_cheap_for_natural
-from diamond_pricer.stock.remarks import Remarks
-from diamond_pricer.stock.rows import StoneRows
-from diamond_pricer.stock.table import Table
+from diamond_pricer.stock.rows.cells import Floats
+from diamond_pricer.stock.rows.remarks import Remarks
+from diamond_pricer.stock.rows.stones import StoneRows
 from diamond_pricer.stones.fields import Rows
 from diamond_pricer.stones.grades import ORIGIN
 from diamond_pricer.stones.stone import REQUIRED, Task

@@ -14,9 +14,9 @@ from diamond_pricer.pricing.served import CutModel, PriceModel, Table
 from diamond_pricer.pricing.support import answered
 from diamond_pricer.pricing.verdict import VERDICTS, compare
 from diamond_pricer.registry.manifest import CONFIDENCE
-from diamond_pricer.stock import cells
 from diamond_pricer.stock.reading import Batch, Reading
-from diamond_pricer.stock.remarks import STATUSES, Remark, Status, from_faults, from_warnings
+from diamond_pricer.stock.rows import cells
+from diamond_pricer.stock.rows.remarks import STATUSES, Remark, Status, from_faults, from_warnings
 from diamond_pricer.stock.summary import Reason, Summary
 from diamond_pricer.stones.fields import COLUMN, Rows, describe
 from diamond_pricer.stones.stone import lacks_depth

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from diamond_training.algorithms import DEFAULT
+from diamond_training.estimators.algorithms import DEFAULT
 from diamond_training.study.entrants import TITLES
 
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from diamond_pricer.stones.fields import at_weight
 from diamond_pricer.stones.stone import Task
-from diamond_training.price_metrics import percent
 from diamond_training.study.entrants import Predict
 from diamond_training.study.scores import Scores, headline
 from diamond_training.study.stock import Stock
+from diamond_training.tasks.price_metrics import percent
 
 _SIZE = ("carat", "x", "y", "z")
 

@@ -10,10 +10,10 @@ from xgboost import XGBClassifier, XGBRegressor
 
 from diamond_pricer.stones.fields import COLUMN, RANKS
 from diamond_pricer.stones.stone import Task
-from diamond_training.algorithms import ALGORITHMS, DEFAULT, NETWORK_FITS, Algorithm
-from diamond_training.estimator import Lesson
-from diamond_training.features import MEASURE, Floats, Inputs, measure
-from diamond_training.published import fit_quietly, make_estimator
+from diamond_training.estimators.algorithms import ALGORITHMS, DEFAULT, NETWORK_FITS, Algorithm
+from diamond_training.estimators.estimator import Lesson
+from diamond_training.estimators.exported import fit_quietly, make_estimator
+from diamond_training.graph.features import MEASURE, Floats, Inputs, measure
 from diamond_training.study.stock import Coding, Stock
 from diamond_training.train import SEED
 

@@ -5,12 +5,12 @@ import numpy as np
 from diamond_pricer.stones.fields import RANKS
 from diamond_pricer.stones.geometry import builds_of, contradictions
 from diamond_pricer.stones.stone import Task
-from diamond_training.folds import split_by_stone, stones_of
-from diamond_training.price_metrics import errors_of, percent
+from diamond_training.data.folds import split_by_stone, stones_of
 from diamond_training.study.entrants import LEAKY, Entrant
 from diamond_training.study.protocols import cross_validated, fields_for, random_folds, random_parts, thesis_entrant
 from diamond_training.study.scores import HEADLINE, Scores, score
 from diamond_training.study.stock import Stock
+from diamond_training.tasks.price_metrics import errors_of, percent
 from diamond_training.train import SEED
 
 

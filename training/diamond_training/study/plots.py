@@ -11,7 +11,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 from sklearn.metrics import confusion_matrix, roc_curve
 
 from diamond_pricer.stones.fields import GRADES, RANKS
-from diamond_training.algorithms import DEFAULT
+from diamond_training.estimators.algorithms import DEFAULT
 from diamond_training.study.entrants import TITLES
 from diamond_training.study.run import Findings
 

@@ -8,9 +8,9 @@ from sklearn.model_selection import ParameterGrid
 
 from diamond_pricer.stones.fields import GRADES
 from diamond_pricer.stones.stone import Task
-from diamond_training.algorithms import ALGORITHMS
-from diamond_training.features import Floats
-from diamond_training.folds import in_report_order, split_by_stone
+from diamond_training.data.folds import in_report_order, split_by_stone
+from diamond_training.estimators.algorithms import ALGORITHMS
+from diamond_training.graph.features import Floats
 from diamond_training.study.consistency import consistency
 from diamond_training.study.entrants import Entrant, Predict
 from diamond_training.study.scores import Scores, headline, score

@@ -9,15 +9,15 @@ from typing import Any
 from joblib import Parallel, delayed, parallel_config
 
 from diamond_pricer.stones.stone import Task
-from diamond_training.algorithms import ALGORITHMS, names_for
-from diamond_training.features import Floats
-from diamond_training.fitted import Progress
-from diamond_training.listings import BUNDLED_MARKET, Source, read_listings
+from diamond_training.data.listings import BUNDLED_MARKET, Source, read_listings
+from diamond_training.estimators.algorithms import ALGORITHMS, names_for
+from diamond_training.graph.features import Floats
 from diamond_training.study import leaks, protocols
 from diamond_training.study.papers import DIAMONDS, outcome
 from diamond_training.study.scores import HEADLINE, lead_table
 from diamond_training.study.side_studies import side_study
 from diamond_training.study.stock import Stock
+from diamond_training.tasks.fitted import Progress
 from diamond_training.train import SEED
 
 _MOST_ROWS, _QUICK_ROWS = 60_000, 3000

@@ -7,8 +7,8 @@ import numpy as np
 from sklearn.metrics import cohen_kappa_score, precision_recall_fscore_support, roc_auc_score
 
 from diamond_pricer.stones.stone import Task
-from diamond_training.features import Floats
-from diamond_training.price_metrics import errors_of, percent
+from diamond_training.graph.features import Floats
+from diamond_training.tasks.price_metrics import errors_of, percent
 
 Scores = dict[str, Any]
 HEADLINE = {"price": "rmse", "cut": "accuracy"}

@@ -4,8 +4,8 @@ import numpy as np
 from sklearn.datasets import load_iris
 
 from diamond_pricer.stones.stone import Task
-from diamond_training.algorithms import ALGORITHMS
-from diamond_training.features import Floats
+from diamond_training.estimators.algorithms import ALGORITHMS
+from diamond_training.graph.features import Floats
 from diamond_training.study.entrants import fit_matrix
 from diamond_training.study.protocols import random_parts
 from diamond_training.study.scores import Scores, score

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from diamond_pricer.stones.fields import COLUMN, COLUMNS, GRADES, Rows
 from diamond_pricer.stones.stone import Task, lacks_depth
-from diamond_training.features import Floats
-from diamond_training.folds import stones_of
-from diamond_training.listings import FEWEST_STONES, Listings
+from diamond_training.data.folds import stones_of
+from diamond_training.data.listings import FEWEST_STONES, Listings
+from diamond_training.graph.features import Floats
 
 Picked = NDArray[Any]
 

@@ -1,0 +1,184 @@
+"""The routes that take stones. They are raw ASGI, and `openapi.py` describes them."""
+
+import asyncio
+from bisect import bisect_left
+from collections.abc import Awaitable, Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any, TypeVar, cast
+
+import orjson
+from pydantic_core import ValidationError
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from diamond_pricer.api.problems import Refusal, invalid_request, problem_for
+from diamond_pricer.api.routes.exchange import JSON, check_length, read_body, read_query, send_problem
+from diamond_pricer.api.service import Service
+from diamond_pricer.api.settings import MB
+from diamond_pricer.api.telemetry.meter import RATIOS
+from diamond_pricer.errors import InvalidStone, StoneError
+from diamond_pricer.pricing.explain import explain
+from diamond_pricer.pricing.served import PriceModel, ServedModel
+from diamond_pricer.stones.fields import Rows
+from diamond_pricer.stones.stone import CHECKERS, Stone, Task, to_rows
+
+MOST_STONE_BYTES = 16_384
+# How many batches of the greatest size may be in progress in one worker.
+_FULL_BATCHES = 8
+# The rest wait for the next turn. Short turns keep the probes quick, however many clients there are.
+_MOST_GATHERED = 64
+
+T = TypeVar("T")
+Handler = Callable[[Scope, Receive], Awaitable[bytes]]
+
+
+class _Route:
+    def __init__(self, **handlers: Handler) -> None:
+        self._handlers = handlers
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        handler = self._handlers.get(scope["method"])
+        if handler is None:
+            allowed = ", ".join(self._handlers)
+            refusal = Refusal("method_not_allowed", f"This route takes {allowed}.")
+            await send_problem(scope, send, refusal, (b"allow", allowed.encode()))
+            return
+        body = await handler(scope, receive)
+        headers = (JSON, (b"content-length", b"%d" % len(body)))
+        await send({"type": "http.response.start", "status": 200, "headers": headers})
+        await send({"type": "http.response.body", "body": body})
+
+
+class StoneRoutes:
+    def __init__(self, service: Service) -> None:
+        self._service, self._meter = service, service.meter
+        self._read_batch = {task: c.batch_reader(service.settings.max_batch) for task, c in CHECKERS.items()}
+        self._gathered: dict[ServedModel, tuple[list[Stone], list[asyncio.Future[Any]]]] = {}
+        self._batch_bytes = 0
+        self._one_at_a_time = asyncio.Lock()
+        self._aside = ThreadPoolExecutor(1)
+        self.routes: dict[str, ASGIApp] = {
+            "/price": _Route(GET=partial(self._one, "price"), POST=partial(self._one, "price")),
+            "/cut-class": _Route(POST=partial(self._one, "cut")),
+            "/price/batch": _Route(POST=partial(self._batch, "price")),
+            "/cut-class/batch": _Route(POST=partial(self._batch, "cut")),
+            "/explain": _Route(POST=self._explain),
+        }
+
+    async def _model(self, task: Task, scope: Scope) -> ServedModel:
+        return await self._service.model(task, read_query(scope, ("model",)).get("model"))
+
+    async def _one(self, task: Task, scope: Scope, receive: Receive) -> bytes:
+        given: Any
+        if scope["method"] == "GET":
+            given, check = read_query(scope, None), CHECKERS[task].from_mapping
+            model = await self._service.model(task, given.pop("model", None))
+        else:
+            given, check = await read_body(scope, receive, MOST_STONE_BYTES), CHECKERS[task].from_json  # type: ignore
+            model = await self._model(task, scope) if scope["query_string"] else self._service.pricer.model(task)
+        try:
+            stone = check(given)
+        except InvalidStone as error:
+            self._count_refusal(model, error)
+            raise
+        alone = len(self._service.tasks) == 1
+        answer = self._answer(model, (stone,))[0] if alone else await self._gather(model, stone)
+        if isinstance(answer, Exception):
+            raise answer
+        return orjson.dumps(answer)
+
+    def _answer(self, model: ServedModel, stones: Sequence[Stone]) -> list[Any]:
+        rows = to_rows(stones)
+        answers = model.answer(stones, rows)
+        self._count(model, rows, answers)
+        return answers
+
+    def _gather(self, model: ServedModel, stone: Stone) -> "asyncio.Future[Any]":
+        """Stones that arrive in one turn of the event loop share one model call. None waits for a timer."""
+        loop = asyncio.get_running_loop()
+        if model not in self._gathered:
+            self._gathered[model] = [], []
+            loop.call_soon(self._answer_gathered, model)
+        stones, futures = self._gathered[model]
+        stones.append(stone)
+        futures.append(future := loop.create_future())
+        return future
+
+    def _answer_gathered(self, model: ServedModel) -> None:
+        stones, futures = self._gathered.pop(model)
+        if len(stones) > _MOST_GATHERED:
+            self._gathered[model] = stones[_MOST_GATHERED:], futures[_MOST_GATHERED:]
+            del stones[_MOST_GATHERED:], futures[_MOST_GATHERED:]
+            asyncio.get_running_loop().call_soon(self._answer_gathered, model)
+        try:
+            answers = self._answer(model, stones)
+        except Exception as error:
+            answers = [error] * len(futures)
+        for future, answer in zip(futures, answers, strict=True):
+            if not future.cancelled():
+                future.set_result(answer)
+
+    async def _batch(self, task: Task, scope: Scope, receive: Receive) -> bytes:
+        most = self._service.settings.max_body_mb * MB
+        size = check_length(scope, most) or most
+        if self._batch_bytes + size > _FULL_BATCHES * most:
+            raise Refusal("busy", "Too many batches are in progress. Try again shortly.")
+        self._batch_bytes += size
+        try:
+            query = read_query(scope, ("model", "what_if"))
+            model = await self._service.model(task, query.get("model"))
+            body = await read_body(scope, receive, most)
+            rows, answers = await self._in_turn(model, partial(self._answer_batch, model, body))
+        finally:
+            self._batch_bytes -= size
+        if query.get("what_if") != "true":
+            self._count(model, rows, answers)
+        return orjson.dumps({"results": answers}, default=lambda error: {"error": problem_for(error)})
+
+    def _answer_batch(self, model: ServedModel, body: bytes) -> tuple[Rows, list[Any]]:
+        try:
+            entries, stones, rows = self._read_batch[model.manifest.task](body)
+        except ValidationError as error:
+            raise self._bad_wrapping(error) from None
+        answers = model.answer(stones, rows)
+        if len(stones) < len(entries):
+            given = iter(answers)
+            answers = [next(given) if type(entry) is dict else entry for entry in entries]
+        return rows, answers
+
+    def _bad_wrapping(self, error: ValidationError) -> Refusal:
+        first, accepts = error.errors(include_input=False)[0], '{"stones": [...]}'
+        if first["type"] == "too_long":
+            return Refusal("too_large", f"A batch holds {self._service.settings.max_batch:,} stones at most.")
+        if first["type"] == "json_invalid":
+            return invalid_request(None, "invalid_json", f"{first['msg']}.", accepts)
+        return invalid_request("stones", "unreadable", f"The body must be {accepts}, with nothing else.", accepts)
+
+    async def _explain(self, scope: Scope, receive: Receive) -> bytes:
+        body = await read_body(scope, receive, MOST_STONE_BYTES)
+        model = cast(PriceModel, await self._model("price", scope))
+        stone = CHECKERS["price"].from_json(body)
+        return orjson.dumps(await self._in_turn(model, partial(explain, model, stone)))
+
+    async def _in_turn(self, model: ServedModel, work: Callable[[], T]) -> T:
+        """Longer work takes turns, so that single quotes and probes are answered in between."""
+        if model.manifest.algorithm != "network":
+            return await asyncio.get_running_loop().run_in_executor(self._aside, work)
+        async with self._one_at_a_time:
+            await asyncio.sleep(0)
+            return work()
+
+    def _count(self, model: ServedModel, rows: Rows, answers: Sequence[Any]) -> None:
+        refused = 0
+        for answer in answers:
+            if type(answer) is not dict:
+                refused += 1
+                self._count_refusal(model, answer)
+            elif (ratio := answer.get("asking_ratio")) is not None:
+                ratios = self._meter.asking_ratios(model)
+                ratios[bisect_left(RATIOS, ratio)] += 1
+                ratios[-1] += ratio
+        self._meter.answered(model, len(answers) - refused, rows)
+
+    def _count_refusal(self, model: ServedModel, error: StoneError) -> None:
+        self._meter.refused(model, error.code.removesuffix("_stone"), error.faults[0]["code"])

@@ -1,0 +1,109 @@
+"""Reads a whole column of cells, with the parsers and patterns that read a single stone."""
+
+from collections.abc import Callable
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from diamond_pricer.stock.layout.headers import CURRENCY, CURRENCY_SIGNS
+from diamond_pricer.stones.numbers import GROUPER, MEASUREMENTS, NUMBER, UNITS, DecimalMark, is_blank
+
+Floats = NDArray[np.float64]
+Places = NDArray[np.int64]
+
+
+def as_text(cells: pl.Series) -> pl.Series:
+    if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Object, pl.Duration):
+        return pl.Series(cells.name, [None if c is None else str(c) for c in cells.to_list()], pl.String)
+    return (cells.fill_nan(None) if cells.dtype.is_float() else cells).cast(pl.String)
+
+
+def distinct(cells: pl.Series) -> tuple[list[str], Places]:
+    """Each different text, and which of them each cell holds."""
+    text = as_text(cells).fill_null("")
+    values = text.unique()
+    return values.to_list(), text.cast(pl.Enum(values)).to_physical().to_numpy().astype(np.int64)
+
+
+def filled(cells: pl.Series) -> list[str]:
+    return [cell for cell in as_text(cells).drop_nulls() if not is_blank(cell)]
+
+
+def share(cells: pl.Series, reads: Callable[[str], object]) -> float | None:
+    """How many of the filled cells `reads` makes something of, or None if none is filled."""
+    counts = as_text(cells).drop_nulls().rename("cell").value_counts().rows()
+    readable = [(reads(cell) is not None, count) for cell, count in counts if not is_blank(cell)]
+    total = sum(count for _, count in readable)
+    return sum(count for read, count in readable if read) / total if total else None
+
+
+def sizes(cells: pl.Series) -> Floats:
+    """Weights, millimetres and percentages. None reaches a thousand, so a comma can only be a decimal mark."""
+    return _numbers(cells, ".", lambda text: _under(_bare(text).str.replace(",", ".", literal=True), "."))
+
+
+def amounts(cells: pl.Series, decimal: DecimalMark | None) -> Floats:
+    """Money. With no decimal mark known, `1.234` and `1,234` are both over a thousand."""
+
+    def read(text: pl.Expr) -> pl.Expr:
+        dot, comma = _under(_bare(text), "."), _under(_bare(text), ",")
+        if decimal is None:
+            return pl.max_horizontal(dot, comma)
+        return pl.coalesce(dot, comma) if decimal == "." else pl.coalesce(comma, dot)
+
+    return _numbers(cells, decimal, read)
+
+
+def decimal_marks(cells: pl.Series) -> set[DecimalMark]:
+    """The marks that some cell can only be read with."""
+    if cells.dtype != pl.String:
+        return set()
+    text = _bare(pl.first())
+    dot, comma = text.str.contains(NUMBER["."]), text.str.contains(NUMBER[","])
+    only = cells.to_frame().select(dot=(dot & ~comma).any(), comma=(comma & ~dot).any()).row(0)
+    marks: tuple[DecimalMark, ...] = (".", ",")
+    return {mark for mark, seen in zip(marks, only, strict=True) if seen}
+
+
+def decimal_mark(column: pl.Series, of_file: DecimalMark) -> DecimalMark | None:
+    own = decimal_marks(column)
+    if own:
+        return own.pop() if len(own) == 1 else None
+    # Every mark is followed by three digits, and money has no three decimals.
+    return None if as_text(column).str.contains("[.,]").sum() >= 3 else of_file
+
+
+def measurements(cells: pl.Series) -> Floats:
+    """Three columns of millimetres."""
+    parts = as_text(cells).str.normalize("NFKC").str.extract_groups(MEASUREMENTS).struct.unnest()
+    return parts.select(pl.all().str.replace(",", ".", literal=True).cast(pl.Float64)).to_numpy(writable=True)
+
+
+def currencies(cells: pl.Series) -> pl.Series:
+    """The currency that each cell names beside its amount, if any."""
+    found = as_text(cells).str.extract_groups(CURRENCY).struct.unnest()
+    return found.select(pl.coalesce(pl.all()).str.to_uppercase().replace(CURRENCY_SIGNS)).to_series()
+
+
+def _bare(text: pl.Expr) -> pl.Expr:
+    return text.str.normalize("NFKC").str.replace_all(UNITS, "").str.strip_chars()
+
+
+def _under(text: pl.Expr, mark: DecimalMark) -> pl.Expr:
+    digits = text.str.replace_all(GROUPER[mark], "").str.replace(",", ".", literal=True)
+    return pl.when(text.str.contains(NUMBER[mark])).then(digits.cast(pl.Float64, strict=False))
+
+
+def _numbers(cells: pl.Series, decimal: DecimalMark | None, read: Callable[[pl.Expr], pl.Expr]) -> Floats:
+    """NaN where a cell holds no number."""
+    if cells.dtype.is_numeric():
+        return cells.cast(pl.Float64).to_numpy(writable=True)
+    text = as_text(cells)
+    numbers = text.cast(pl.Float64 if decimal == "." else pl.Int64, strict=False).cast(pl.Float64)
+    if numbers.null_count() > text.null_count():
+        # Patterns are many times slower than a cast, so each different leftover is read once.
+        left = text.filter(numbers.is_null()).drop_nulls().unique()
+        values = left.to_frame().lazy().select(read(pl.first())).collect().to_series()
+        numbers = numbers.fill_null(text.replace_strict(left, values, default=None, return_dtype=pl.Float64))
+    return numbers.to_numpy(writable=True)

@@ -1,0 +1,1 @@
+"""The stones that a model learns from."""

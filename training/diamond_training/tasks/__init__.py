@@ -1,0 +1,1 @@
+"""Fits, cross-validates and exports a model for each task."""
