@@ -6,6 +6,8 @@ from contextlib import contextmanager
 
 from diamond_pricer.errors import ColumnReading
 
+_MOST_UNUSED_NAMED = 20
+
 
 def _printable(text: str) -> str:
     """A file's text must not steer the terminal."""
@@ -29,8 +31,11 @@ def show_columns(columns: list[ColumnReading]) -> None:
     read = [column for column in columns if column["field"] or column["note"]]
     say("Columns:")
     say(aligned((c["header"][:40], ">", c["field"] or "not used", f"({c['note']})" if c["note"] else "") for c in read))
-    if others := [column["header"][:40] for column in columns if column not in read]:
-        say(f"  Not used: {', '.join(others)}")
+    others = [column["header"].strip()[:40] for column in columns if not column["field"] and not column["note"]]
+    named = list(dict.fromkeys(filter(None, others)))[:_MOST_UNUSED_NAMED]
+    if named:
+        more = f", and {len(others) - len(named)} more" if len(others) > len(named) else ""
+        say(f"  Not used: {', '.join(named)}{more}")
 
 
 @contextmanager

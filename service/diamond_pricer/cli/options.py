@@ -17,13 +17,14 @@ Models = Annotated[
         help="The models folder. By default, one in your user data folder.",
     ),
 ]
-PriceBasis = Annotated[str | None, Option(metavar="total|per-carat", help="What a column headed Price holds.")]
+PriceBasis = Annotated[str | None, Option(metavar="total|per-carat", help="What a Price or Amount column holds.")]
 Currency = Annotated[str | None, Option(metavar="CODE", help="The currency of prices that name none.")]
 Origin = Annotated[str | None, Option(metavar="natural|lab-grown", help="The origin of stones that state none.")]
 Column = Annotated[
     list[str] | None, Option(metavar="FIELD=HEADER", help="Read a field from this column. May be repeated.")
 ]
 Sheet = Annotated[str | None, Option(metavar="S", help="A workbook's sheet, by name or number.")]
+Encoding = Annotated[str | None, Option(metavar="NAME", help="A text file's encoding, such as cp1255 or gb18030.")]
 
 
 @contextmanager

@@ -42,7 +42,9 @@ HEADERS = {
     "currency": "Currency,Ccy,Currency Code",
     "date": "Price Date,Date,Listing Date,Listed,Updated,Last Updated",
 }
-FIELD_NAMES = tuple(HEADERS)
+_LABELS = {"id": "Stock number", "x": "Length", "y": "Width", "z": "Height", "lab_grown": "Lab-grown (yes or no)"}
+# Every field that a column can be read as, with its name in a menu.
+FIELD_LABELS = {name: _LABELS.get(name, name.replace("_", " ").capitalize()) for name in HEADERS}
 HEADER_WITHIN = 50
 
 CURRENCY = rf"(?i)(?:\b|_|\d)({CURRENCY_CODES}|RS)(?:\b|_|\d)|([A-Z]{{0,2}}\$|[€£₹¥])"
@@ -100,3 +102,11 @@ def find_header(rows: Iterable[Sequence[str | None]], named: Iterable[str]) -> t
     counts = [len({cell for cell in row if cell and (meanings(cell) or header_key(cell) in keys)}) for row in rows]
     most = max(counts, default=0)
     return counts.index(most) if counts else 0, most
+
+
+def holds_stock(rows: Iterable[Sequence[str | None]], named: Iterable[str]) -> bool:
+    """Whether a sheet that starts with these rows lists stones. A sheet of the grades for its menus has no weight."""
+    rows, named = list(rows), list(named)
+    place, count = find_header(rows, named)
+    keys = {header_key(header) for header in named}
+    return count >= 3 and any(cell and ("carat" in meanings(cell) or header_key(cell) in keys) for cell in rows[place])
