@@ -63,6 +63,17 @@ class Server:
         parent = psutil.Process(self.process.pid)
         return [parent, *parent.children(recursive=True)]
 
+    def kill_workers(self):
+        """Returns once their replacements answer."""
+        started = len(self.log("worker_started"))
+        self.client.close()
+        killed = [psutil.Process(line["pid"]) for line in self.log("worker_started")[-self.workers :]]
+        for worker in killed:
+            worker.kill()
+        eventually(lambda: len(self.log("worker_started")) == started + self.workers)
+        self.client = httpx.Client(base_url=self.url, timeout=120, trust_env=False)
+        eventually(lambda: self.metric("workers") == self.workers)
+
     def metric(self, metric, **labels):
         """The sum of the samples that have these labels."""
         families = text_string_to_metric_families(self.client.get("/metrics").text)

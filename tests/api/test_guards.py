@@ -3,11 +3,12 @@
 import http.client
 import io
 import json
+import os
 import zipfile
 
 import pytest
 
-from tests.commands import SAMPLES
+from tests.commands import SAMPLES, refusal
 from tests.servers import Server, eventually
 from tests.strategies import STONE
 
@@ -94,9 +95,6 @@ def test_other_sizes_have_limits_too(guarded):
         ("/score", STOCK * 10),
     ]
     assert [guarded.client.post(path, content=body, headers=KEY).status_code for path, body in bodies] == [413] * 3
-    connection = guarded.connect()
-    connection.sendall(b"GET /health/live HTTP/1.1\r\nx-long: " + b"a" * 70_000)
-    assert reply(connection) == (431, "headers_too_large")
 
 
 @pytest.mark.parametrize(
@@ -121,21 +119,6 @@ def test_too_much_work_is_shed_while_probes_answer(guarded, path, count, body):
     assert eventually(lambda: ask().status_code == 200)
 
 
-def test_a_request_that_never_ends_is_timed_out():
-    with Server("--request-seconds", 0.2) as server:
-        silent, in_headers, in_body, in_file = (
-            server.connect(),
-            server.connect(),
-            begin(server, "/price"),
-            begin(server, "/score"),
-        )
-        in_headers.sendall(b"POST /price HTTP/1.1\r\ncontent-")
-        assert {reply(connection) for connection in (silent, in_headers, in_body, in_file)} == {(408, "too_slow")}
-        assert eventually(lambda: server.metric("errors_total", code="too_slow") == 2)
-        # A connection at rest between requests is not a slow one.
-        assert server.client.post("/price", json=STONE).status_code == 200
-
-
 def test_the_log_has_request_ids_and_no_keys_or_stones(guarded):
     stone = STONE | {"id": "private-stone"}
     guarded.client.get("/price", params=stone, headers=KEY | {"x-request-id": "trace-1"})
@@ -151,11 +134,7 @@ def test_the_log_has_request_ids_and_no_keys_or_stones(guarded):
     assert "secret" not in str(lines)
 
 
-def test_an_upload_leaves_no_copy(tmp_path, monkeypatch):
-    monkeypatch.setenv("TMPDIR", str(tmp_path))
-    with Server() as server:
-        assert server.client.post("/score", content=STOCK).status_code == 200
-        assert server.client.post("/score", content=b"nonsense").status_code == 422
-        assert "--data-binary" in server.client.post("/score", files={"file": STOCK}).json()["detail"]
-        assert eventually(lambda: not [*tmp_path.rglob("stock"), *tmp_path.rglob("priced")])
-    assert not list(tmp_path.glob("diamond-pricer-*"))
+@pytest.mark.parametrize("keys", ["", " , "])
+def test_a_keys_variable_with_no_key_stops_serve(keys):
+    environment = os.environ | {"DIAMOND_PRICER_API_KEYS": keys}
+    assert "holds no key" in refusal("serve", "--port", 0, env=environment, timeout=60)

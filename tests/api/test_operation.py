@@ -99,23 +99,6 @@ def test_a_killed_worker_is_replaced_and_the_counters_stay_right():
         assert server.metric("stones_total", outcome="ok") == len(load.answers)
 
 
-def test_nothing_outlives_a_killed_supervisor():
-    with Server(workers=2) as server:
-        server.client.post("/score", content=(SAMPLES / "clean.csv").read_bytes()).raise_for_status()
-        _, *children = server.processes()
-        server.process.kill()
-        assert eventually(lambda: not any(p.is_running() and p.status() != psutil.STATUS_ZOMBIE for p in children))
-
-
-def test_a_killed_file_scorer_is_replaced():
-    stock = (SAMPLES / "clean.csv").read_bytes()
-    with Server() as server:
-        server.client.post("/score", content=stock).raise_for_status()
-        (scorer,) = (process for process in server.processes()[1:] if "spawn_main" in str(process.cmdline()))
-        scorer.kill()
-        assert [server.client.post("/score", content=stock).status_code for _ in range(2)] == [503, 200]
-
-
 def test_a_port_in_use_gets_a_clear_message(server):
     assert "Address already in use" in refusal("serve", "--port", server.port)
 

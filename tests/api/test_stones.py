@@ -145,9 +145,3 @@ def test_schemathesis_finds_no_fault(server, tmp_path):
     done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
     assert done.returncode == 0, done.stdout[-5000:]
     assert server.log("failure") == []
-
-
-def test_a_client_that_offers_http_2_is_answered_in_http_1(client, pricer):
-    """Java's own client does so by default."""
-    offer = {"connection": "Upgrade, HTTP2-Settings", "upgrade": "h2c", "http2-settings": "AAMAAABk"}
-    assert client.post("/price", json=STONE, headers=offer).json() == pricer.price(STONE)

@@ -1,13 +1,14 @@
 """Puts the service together."""
 
 import asyncio
-from collections.abc import AsyncIterator
+import mimetypes
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
 
-from fastapi import FastAPI, Request, Response
+from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
@@ -16,7 +17,7 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp
 
-from diamond_pricer.api.problems import Refusal, invalid_request
+from diamond_pricer.api.problems import RequestError, invalid_request
 from diamond_pricer.api.routes import files, status
 from diamond_pricer.api.routes.exchange import problem_reply
 from diamond_pricer.api.routes.gateway import Gateway
@@ -26,9 +27,13 @@ from diamond_pricer.api.service import Service
 from diamond_pricer.pricing.pricer import Pricer
 
 _WEB = Path(__file__).parents[1] / "web"
+# Python asks the Windows registry, which often calls scripts plain text. A browser then won't run them.
+_WEB_TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html", ".svg": "image/svg+xml"}
 
 
-def create_app(service: Service) -> ASGIApp:
+def create_app(service: Service, routers: Sequence[APIRouter] = ()) -> ASGIApp:
+    for suffix, media_type in _WEB_TYPES.items():
+        mimetypes.add_type(media_type, suffix)
     api = FastAPI(
         title="diamond-pricer",
         version=version("diamond-pricer"),
@@ -39,10 +44,10 @@ def create_app(service: Service) -> ASGIApp:
         redirect_slashes=False,
         exception_handlers=dict.fromkeys((HTTPException, RequestValidationError, Exception), _on_error),
     )
-    api.state.service, api.state.desk = service, files.FileDesk(service)
+    api.state.service, api.state.uploads = service, files.Uploads(service)
     api.openapi = cache(partial(describe, api, Pricer(service.pricer.registry)))  # type: ignore[method-assign]
-    api.include_router(files.router)
-    api.include_router(status.router)
+    for router in (files.router, status.router, *routers):
+        api.include_router(router)
     api.add_route("/", partial(_page, "index.html"), include_in_schema=False)
     api.add_route("/docs", partial(_page, "docs.html"), include_in_schema=False)
     api.mount("/static", StaticFiles(directory=_WEB))
@@ -52,7 +57,7 @@ def create_app(service: Service) -> ASGIApp:
     return CORSMiddleware(
         app,
         allow_origins=[origin.rstrip("/") for origin in service.settings.cors_origins],
-        allow_methods=("GET", "POST"),
+        allow_methods=("GET", "HEAD", "POST"),
         allow_headers=("authorization", "x-api-key", "x-request-id"),
         expose_headers=("x-request-id", "retry-after"),
     )
@@ -61,9 +66,11 @@ def create_app(service: Service) -> ASGIApp:
 @asynccontextmanager
 async def _lifespan(api: FastAPI) -> AsyncIterator[None]:
     following = asyncio.create_task(api.state.service.follow_registry())
-    yield
-    following.cancel()
-    api.state.desk.close()
+    try:
+        yield
+    finally:
+        following.cancel()
+        api.state.uploads.scorer.stop()
 
 
 async def _page(name: str, request: Request) -> Response:
@@ -81,6 +88,6 @@ async def _on_error(request: Request, error: Exception) -> Response:
         error = invalid_request(name, "unreadable", f"{name}: {first['msg']}.", first.get("ctx", {}).get("expected"))
     elif isinstance(error, HTTPException):
         extra = dict(error.headers or {})
-        error = Refusal("method_not_allowed" if error.status_code == 405 else "not_found", f"{error.detail}.")
+        error = RequestError("method_not_allowed" if error.status_code == 405 else "not_found", f"{error.detail}.")
     code, headers, body = problem_reply(request.scope, error)
     return Response(body, code, {name.decode(): value.decode() for name, value in headers} | extra)

@@ -17,11 +17,14 @@ KINDS = {
     "unsupported_stone": Kind(422, "Unsupported stone"),
     "invalid_request": Kind(422, "Invalid request"),
     "unreadable_file": Kind(422, "Unreadable file"),
+    "training_failed": Kind(422, "Training failed"),
     "unauthorized": Kind(401, "API key needed"),
+    "forbidden": Kind(403, "Forbidden"),
     "unknown_model": Kind(404, "Unknown model"),
     "not_found": Kind(404, "Not found"),
     "method_not_allowed": Kind(405, "Method not allowed"),
     "too_slow": Kind(408, "Request not received in time"),
+    "conflict": Kind(409, "Conflict"),
     "too_large": Kind(413, "Too large"),
     "headers_too_large": Kind(431, "Headers too large"),
     "internal_error": Kind(500, "Internal error"),
@@ -44,7 +47,7 @@ class Problem(TypedDict):
     columns: NotRequired[list[ColumnReading]]
 
 
-class Refusal(PricerError):
+class RequestError(PricerError):
     """A request that the service won't take, for a reason of its own and not the stone's."""
 
     def __init__(self, code: str, detail: str, faults: list[Fault] | None = None) -> None:
@@ -52,13 +55,16 @@ class Refusal(PricerError):
         self.code, self.faults = code, faults or []
 
 
-def invalid_request(field: str | None, code: str, message: str, accepts: str | None) -> Refusal:
-    return Refusal("invalid_request", message, [Fault(field=field, code=code, message=message, accepts=accepts)])
+Refusal = RequestError
+
+
+def invalid_request(field: str | None, code: str, message: str, accepts: str | None) -> RequestError:
+    return RequestError("invalid_request", message, [Fault(field=field, code=code, message=message, accepts=accepts)])
 
 
 def problem_for(error: Exception) -> Problem:
     if not isinstance(error, PricerError) or error.code not in KINDS:
-        error = Refusal("internal_error", "The service failed. Its log has the cause, under this request's id.")
+        error = RequestError("internal_error", "The service failed. Its log has the cause, under this request's id.")
     kind = KINDS[error.code]
     problem = Problem(
         type=f"urn:diamond-pricer:problem:{error.code.replace('_', '-')}",
@@ -66,7 +72,7 @@ def problem_for(error: Exception) -> Problem:
         status=kind.status,
         code=error.code,
         detail=str(error),
-        errors=error.faults if isinstance(error, StoneError | Refusal) else [],
+        errors=error.faults if isinstance(error, StoneError | RequestError) else [],
     )
     if isinstance(error, StockFileError) and error.columns:
         problem["columns"] = error.columns

@@ -8,6 +8,7 @@ from diamond_pricer.api.settings import Settings
 from diamond_pricer.api.telemetry.logs import Log
 from diamond_pricer.api.telemetry.meter import Meter
 from diamond_pricer.errors import DamagedModel, PricerError
+from diamond_pricer.files import remove_abandoned_folders
 from diamond_pricer.pricing.pricer import Pricer
 from diamond_pricer.pricing.served import ServedModel
 from diamond_pricer.registry.store import DEFAULT_NAMES, Registry
@@ -19,6 +20,7 @@ _LOOK_EVERY = 0.5
 class Service:
     def __init__(self, settings: Settings, scratch: Path, log: Log) -> None:
         """`scratch` is a folder that all workers share, and that lasts as long as they do."""
+        remove_abandoned_folders()
         self.settings, self.scratch, self.log = settings, scratch, log
         self.meter = Meter(scratch)
         self.pricer = Pricer(Registry.open(settings.models))

@@ -1,9 +1,11 @@
+import os
 from typing import Annotated, Any
 
 from typer import Option
 
 from diamond_pricer.api.settings import Settings
 from diamond_pricer.cli import options
+from diamond_pricer.errors import PricerError
 
 
 def _option(name: str, metavar: str, text: str, **bounds: Any) -> Any:
@@ -31,7 +33,7 @@ def serve(
     max_unpacked_mb: Annotated[
         int, _option("max_unpacked_mb", "MB", "A workbook, unpacked.", min=1)
     ] = Settings.max_unpacked_mb,
-    max_rows: Annotated[int, _option("max_rows", "N", "Rows in a stock file.", min=1)] = Settings.max_rows,
+    max_rows: Annotated[int, _option("max_rows", "N", "Stones in a stock file.", min=1)] = Settings.max_rows,
     max_requests: Annotated[
         int, _option("max_requests", "N", "Requests in progress, per worker.", min=1)
     ] = Settings.max_requests,
@@ -47,7 +49,32 @@ def serve(
     ] = Settings.access_log,
 ) -> None:
     """Run the HTTP service and its dashboard."""
-    given: dict[str, Any] = locals() | {"api_keys": _listed(api_keys), "cors_origins": _listed(cors_origins)}
     from diamond_pricer.api.server.supervisor import run
 
-    run(Settings(**{name: given[name] for name in Settings.__annotations__}))
+    keys, origins = _listed(api_keys), _listed(cors_origins)
+    # An empty variable arrives as None, just as an absent one does.
+    if not keys and (api_keys is not None or "DIAMOND_PRICER_API_KEYS" in os.environ):
+        raise PricerError(
+            "DIAMOND_PRICER_API_KEYS or --api-keys is set, but holds no key. Give a key, or unset it to serve openly."
+        )
+    if "*" in origins:
+        raise PricerError("--cors-origins takes named origins, such as https://shop.example, and not *.")
+    settings = Settings(
+        host=host,
+        port=port,
+        workers=workers,
+        models=models,
+        api_keys=keys,
+        cors_origins=origins,
+        max_batch=max_batch,
+        max_body_mb=max_body_mb,
+        max_file_mb=max_file_mb,
+        max_unpacked_mb=max_unpacked_mb,
+        max_rows=max_rows,
+        max_requests=max_requests,
+        max_files=max_files,
+        request_seconds=request_seconds,
+        drain_seconds=drain_seconds,
+        access_log=access_log,
+    )
+    run(settings)

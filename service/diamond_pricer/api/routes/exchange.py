@@ -1,21 +1,25 @@
 """Reading requests and sending replies, on raw ASGI."""
 
-from collections.abc import AsyncIterator, Collection
+import asyncio
+from collections.abc import Awaitable, Callable, Collection
+from pathlib import Path
+from typing import Any, TypeVar
 from urllib.parse import parse_qsl
 
 import orjson
-from starlette.requests import ClientDisconnect
+from starlette.requests import ClientDisconnect, Request
 from starlette.types import Receive, Scope, Send
 
-from diamond_pricer.api.problems import MEDIA_TYPE, Refusal, invalid_request, problem_for
+from diamond_pricer.api.problems import MEDIA_TYPE, RequestError, invalid_request, problem_for
 from diamond_pricer.errors import quoted
 
+T = TypeVar("T")
 JSON = (b"content-type", b"application/json")
 _HEADERS_BY_STATUS = {401: [(b"www-authenticate", b"Bearer")], 503: [(b"retry-after", b"1")]}
 
 
-def too_large(most: int) -> Refusal:
-    return Refusal("too_large", f"The body is over this route's limit of {most:,} bytes.")
+def _too_large(most: int) -> RequestError:
+    return RequestError("too_large", f"The body is over this route's limit of {most:,} bytes.")
 
 
 def check_length(scope: Scope, most: int) -> int | None:
@@ -23,37 +27,52 @@ def check_length(scope: Scope, most: int) -> int | None:
     for name, value in scope["headers"]:
         if name == b"content-length":
             if int(value) > most:
-                raise too_large(most)
+                raise _too_large(most)
             return int(value)
     return None
 
 
-async def chunks(receive: Receive, most: int) -> AsyncIterator[bytes]:
+async def _receive_body(scope: Scope, receive: Receive, most: int, keep: Callable[[bytes], Any]) -> None:
+    check_length(scope, most)
     more, size = True, 0
     while more:
         message = await receive()
         if message["type"] == "http.disconnect":
             raise ClientDisconnect
-        more, size = message.get("more_body", False), size + len(message["body"])
+        if "limit_passed" in scope:
+            raise scope["limit_passed"]
+        more, size = message["more_body"], size + len(message["body"])
         if size > most:
-            raise too_large(most)
-        yield message["body"]
+            raise _too_large(most)
+        if writing := keep(message["body"]):
+            await writing
 
 
 async def read_body(scope: Scope, receive: Receive, most: int) -> bytes:
-    check_length(scope, most)
-    message = await receive()
-    if message["type"] == "http.disconnect":
-        raise ClientDisconnect
-    body: bytes = message["body"]
-    if len(body) > most:
-        raise too_large(most)
-    if not message.get("more_body"):
-        return body
+    chunks: list[bytes] = []
+    await _receive_body(scope, receive, most, chunks.append)
+    return b"".join(chunks)
+
+
+async def save_body(request: Request, path: Path, most: int) -> None:
+    # The connection gives an upload longer to arrive.
+    request.scope["upload"] = True
+    with path.open("wb") as file:
+        await _receive_body(request.scope, request.receive, most, lambda chunk: asyncio.to_thread(file.write, chunk))
+
+
+async def while_connected(request: Request, work: Awaitable[T]) -> T:
+    """The result of the work, which is cancelled if the client leaves. The body must have been read."""
+    working, leaving = asyncio.ensure_future(work), asyncio.ensure_future(request.receive())
     try:
-        return b"".join([body, *[chunk async for chunk in chunks(receive, most - len(body))]])
-    except Refusal:
-        raise too_large(most) from None
+        await asyncio.wait((working, leaving), return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        working.cancel()
+        leaving.cancel()
+        await asyncio.wait((working,))
+    if working.cancelled():
+        raise ClientDisconnect
+    return working.result()
 
 
 def read_query(scope: Scope, known: Collection[str] | None, repeatable: Collection[str] = ()) -> dict[str, str]:

@@ -1,12 +1,8 @@
 """The routes that take a stock file."""
 
 import asyncio
-import shutil
-import tempfile
 from collections.abc import AsyncIterator
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
-from contextlib import asynccontextmanager
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
@@ -14,14 +10,15 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.responses import FileResponse
 
-from diamond_pricer.api.problems import Refusal
-from diamond_pricer.api.routes.exchange import check_length, chunks, read_query
+from diamond_pricer.api.problems import RequestError
+from diamond_pricer.api.routes.exchange import check_length, read_query, save_body, while_connected
 from diamond_pricer.api.routes.file_job import Job, Outcome
 from diamond_pricer.api.routes.openapi import FILE_BODY, MEDIA_TYPES, MODEL_ABOUT, problems
-from diamond_pricer.api.server.children import SPAWN, become_background_helper
+from diamond_pricer.api.server.background import BackgroundProcess
 from diamond_pricer.api.service import Service
 from diamond_pricer.api.settings import MB
 from diamond_pricer.errors import StockFileError
+from diamond_pricer.files import temporary_folder
 from diamond_pricer.stock.options import ReadingOptions
 from diamond_pricer.stock.summary import Summary
 
@@ -43,35 +40,22 @@ class FileQuery:
     sheet: Annotated[str | None, Query(description="A workbook's sheet, by name or number.")] = None
 
 
-class FileDesk:
-    """Takes uploads to disk, and hands them one at a time to the scoring process."""
+class Uploads:
+    """Saves uploads to disk, and hands them one at a time to the scoring process."""
 
     def __init__(self, service: Service) -> None:
         self._service = service
-        self._in_progress = 0
-        self._pool: ProcessPoolExecutor | None = None
-
-    @asynccontextmanager
-    async def folder(self) -> AsyncIterator[Path]:
-        if self._in_progress >= self._service.settings.max_files:
-            raise Refusal("busy", "Too many files are in progress. Try again shortly.")
-        folder = Path(tempfile.mkdtemp(dir=self._service.scratch))
-        self._in_progress += 1
-        try:
-            yield folder
-        finally:
-            self._in_progress -= 1
-            await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
+        self.in_progress = 0
+        self.scorer = BackgroundProcess()
 
     async def score(self, request: Request, query: FileQuery, folder: Path, target: Path | None) -> Outcome:
         service, source = self._service, folder / "stock"
         options = ReadingOptions.parse(query.price_basis, query.currency, query.origin, query.column, query.sheet)
         await service.load(query.model)
         price, cut = service.pricer.both_models(query.model)
-        with source.open("wb") as file:
-            async for chunk in chunks(request.receive, service.settings.max_file_mb * MB):
-                await asyncio.to_thread(file.write, chunk)
-        outcome = await self._run(Job(service.settings, source, target, query.format, options, price.label, cut.label))
+        await save_body(request, source, service.settings.max_file_mb * MB)
+        job = Job(service.settings, source, target, query.format, options, price.label, cut.label)
+        outcome = await while_connected(request, self.scorer.run(job))
         if target is not None:
             service.meter.answered(price, outcome.summary["counts"]["ok"], outcome.sample)
             for reason in outcome.summary["reasons"]:
@@ -81,32 +65,24 @@ class FileDesk:
                 service.meter.asking_ratios(price)[place] += amount
         return outcome
 
-    def check(self, request: Request) -> None:
-        check_length(request.scope, self._service.settings.max_file_mb * MB)
-        read_query(request.scope, FileQuery.__annotations__, repeatable=("column",))
-        if request.headers.get("content-type", "").startswith("multipart/"):
-            raise StockFileError("Send the file itself as the body, not a form: curl --data-binary @FILE.")
-
-    def close(self) -> None:
-        if self._pool:
-            self._pool.shutdown(wait=False, cancel_futures=True)
-
-    async def _run(self, job: Job) -> Outcome:
-        pool = self._pool = self._pool or ProcessPoolExecutor(1, SPAWN, become_background_helper)
-        try:
-            # The first job starts the process, which takes too long for the event loop.
-            return await asyncio.wrap_future(await asyncio.to_thread(pool.submit, job))
-        except BrokenProcessPool:
-            if self._pool is pool:
-                self._pool = None
-            raise Refusal("busy", "The file scorer stopped, perhaps for lack of memory. Try again.") from None
-
 
 async def _workspace(request: Request) -> AsyncIterator[Path]:
-    desk: FileDesk = request.app.state.desk
-    desk.check(request)
-    async with desk.folder() as folder:
-        yield folder
+    """A folder for the request's files, which lasts until its reply has been sent."""
+    uploads, settings = request.app.state.uploads, request.app.state.service.settings
+    check_length(request.scope, settings.max_file_mb * MB)
+    read_query(request.scope, FileQuery.__annotations__, repeatable=("column",))
+    if request.headers.get("content-type", "").startswith("multipart/"):
+        raise StockFileError("Send the file itself as the body, not a form: curl --data-binary @FILE.")
+    if uploads.in_progress >= settings.max_files:
+        raise RequestError("busy", "Too many files are in progress. Try again shortly.")
+    cleanup = ExitStack()
+    uploads.in_progress += 1
+    try:
+        yield cleanup.enter_context(temporary_folder())
+    finally:
+        uploads.in_progress -= 1
+        # Deleting a large file takes too long for the event loop.
+        await asyncio.to_thread(cleanup.close)
 
 
 router = APIRouter(tags=["Stock files"])
@@ -124,12 +100,12 @@ _SCORED = {"description": "The scored file.", "content": {kind.partition(";")[0]
 )
 async def score(request: Request, query: Annotated[FileQuery, Depends()], folder: Workspace) -> Response:
     """Every row and column comes back, followed by the `quote_` columns."""
-    outcome = await request.app.state.desk.score(request, query, folder, folder / "priced")
+    outcome = await request.app.state.uploads.score(request, query, folder, folder / "priced")
     return FileResponse(folder / "priced", media_type=MEDIA_TYPES[outcome.format], filename=f"priced.{outcome.format}")
 
 
 @router.post("/score/summary", summary="Summarise a stock file", responses=_PROBLEMS, openapi_extra=FILE_BODY)
 async def summarise(request: Request, query: Annotated[FileQuery, Depends()], folder: Workspace) -> Summary:
     """How each column was read, the counts, and the stones furthest from fair."""
-    outcome: Outcome = await request.app.state.desk.score(request, query, folder, None)
+    outcome: Outcome = await request.app.state.uploads.score(request, query, folder, None)
     return outcome.summary

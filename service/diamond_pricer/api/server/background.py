@@ -1,28 +1,80 @@
-"""Processes that end with the one that started them."""
+"""A process for long jobs, so that quotes never wait for them."""
 
+import asyncio
 import multiprocessing
 import os
 import signal
 import threading
 from collections.abc import Callable
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
+from typing import Any, TypeVar, cast
 
+from diamond_pricer.api.problems import RequestError
+from diamond_pricer.files import remove_abandoned_folders
+
+T = TypeVar("T")
 # A forked copy of a process with threads can deadlock.
 SPAWN = multiprocessing.get_context("spawn")
 
 
-def when_orphaned(action: Callable[[], object]) -> None:
-    def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            action()
+class BackgroundProcess:
+    """Runs one job at a time. It starts with the first, and is killed when the one that it is running is cancelled."""
 
-    threading.Thread(target=watch, daemon=True).start()
+    def __init__(self) -> None:
+        self._turn = asyncio.Lock()
+        self._process: BaseProcess | None = None
+
+    async def run(self, job: Callable[[], T]) -> T:
+        async with self._turn:
+            if not (self._process and self._process.is_alive()):
+                self._pipe, far_end = SPAWN.Pipe()
+                with far_end:
+                    self._process = SPAWN.Process(target=_run_jobs, args=(far_end,))
+                    self._process.start()
+            try:
+                result = await asyncio.to_thread(_ask, self._pipe, job)
+            except (asyncio.CancelledError, RequestError):
+                await asyncio.to_thread(self.stop)
+                raise
+        if isinstance(result, Exception):
+            raise result
+        return cast(T, result)
+
+    def stop(self) -> None:
+        process, self._process = self._process, None
+        if process:
+            process.kill()
+            process.join()
+            remove_abandoned_folders()
 
 
-def become_background_helper() -> None:
-    """Give way to the workers, and leave it to the parent to say when to stop."""
+def _ask(pipe: Connection, job: Callable[[], Any]) -> Any:
+    try:
+        pipe.send(job)
+        return pipe.recv()
+    except (EOFError, OSError):
+        raise RequestError("busy", "Work on the file stopped, perhaps for lack of memory. Try again.") from None
+
+
+def _run_jobs(pipe: Connection) -> None:
     if hasattr(os, "nice"):
         os.nice(5)
+    # A signal to the whole process group must leave the job to finish while the worker drains.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
-    when_orphaned(lambda: os._exit(1))
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    while True:
+        try:
+            job = pipe.recv()
+        except EOFError:
+            return
+        try:
+            pipe.send(job())
+        except Exception as error:
+            pipe.send(error)
+
+
+def _end_with_parent() -> None:
+    cast(BaseProcess, multiprocessing.parent_process()).join()
+    os._exit(1)

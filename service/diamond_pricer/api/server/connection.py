@@ -1,93 +1,129 @@
-"""uvicorn's connection, with the two limits that it lacks: on the size of headers, and on time."""
+"""What uvicorn's connection lacks: limits on headers and on time, and care for two kinds of client.
+
+A request that passes a limit gets the error in its scope, as `limit_passed`. The app then answers it in its turn.
+"""
 
 import asyncio
-import re
 from collections.abc import Callable
-from typing import Any, cast
+from itertools import chain
+from typing import Any, Literal
 
-from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
+from httptools import HttpParserError, HttpParserUpgrade, HttpRequestParser
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
-from diamond_pricer.api.problems import Refusal
-from diamond_pricer.api.routes.exchange import problem_reply
+from diamond_pricer.api.problems import RequestError
 
-MOST_HEADER_BYTES = 65_536
+_MOST_HEADER_BYTES = 65_536
+_TOO_LONG = ("headers_too_large", f"The headers are over {_MOST_HEADER_BYTES:,} bytes.")
+# An upload, or the reading of a reply, may take this many times as long as a request.
 _FILE_PATIENCE = 10
+_HALF_CLOSED_SECONDS = 0.7
 
-
-class _OneWrite:
-    """uvicorn writes a reply's head and then its body. Sent together, they cost one packet and not two."""
-
-    def __init__(self, transport: asyncio.Transport) -> None:
-        self._transport, self._write, self._head = transport, transport.write, b""
-        self.is_closing = transport.is_closing
-
-    def write(self, data: bytes) -> None:
-        head, self._head = self._head, b""
-        # Every answer of the stone routes has a body, and they alone are marked no-store.
-        if not head and data.startswith(STATUS_LINE[200]) and b"no-store" in data and data.endswith(b"\r\n\r\n"):
-            self._head = data
-        else:
-            self._write(head + data)
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._transport, name)
+Awaited = Literal["headers", "body", "answer", "next request", "client"]
 
 
 class Connection(HttpToolsProtocol):
-    _header_bytes = 0
-    # The request that was last seen, whether it had its answer, and since when both have been so.
-    _awaited: object = None
-    _was_answered: object = None
-    _since = 0.0
+    _in_headers = _half_closed = _refused = False
+    # Bytes received since the parser last finished some headers or gave some of a body.
+    _unparsed = 0
+    _awaited: tuple[Awaited, object] | None = None
+    _awaited_since = 0.0
 
     def __init__(self, *given: Any, on_open: Callable[[], None], **named: Any) -> None:
         super().__init__(*given, **named)
-        self._on_open = on_open
-
-    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        super().connection_made(cast(asyncio.Transport, _OneWrite(transport)))
-        self._on_open()
+        asyncio.get_running_loop().call_soon(on_open)
 
     def data_received(self, data: bytes) -> None:
-        if (self.cycle is None or self.cycle.response_complete) and b"h2c" in data:
-            # httptools drops the body of a request that offers HTTP/2, as Java's client does by default.
-            head, gap, body = data.partition(b"\r\n\r\n")
-            data = re.sub(rb"(?i)\r\nupgrade: *h2c(?=\r|$)", b"", head) + gap + body
-        super().data_received(data)
-        if self.cycle is not None and self.cycle.scope is self.scope:
-            self._header_bytes = 0
-            return
-        self._header_bytes += len(data)
-        if self._header_bytes > MOST_HEADER_BYTES:
-            self._refuse(Refusal("headers_too_large", f"The headers are over {MOST_HEADER_BYTES:,} bytes."))
+        self._unset_keepalive_if_required()
+        self._unparsed += len(data)
+        while data and not self._refused:
+            try:
+                self.parser.feed_data(data)
+                break
+            except HttpParserUpgrade as upgrade:
+                data = self._without_upgrade() + data[upgrade.args[0] :]
+            except HttpParserError:
+                self.send_400_response("Invalid HTTP request received.")
+                return
+        if self._unparsed > _MOST_HEADER_BYTES and not self._refused:
+            self._refuse(RequestError(*_TOO_LONG))
 
-    def on_response_complete(self) -> None:
-        """As uvicorn's, but `check_time` takes the place of its keep-alive timer."""
-        if self.pipeline:
-            super().on_response_complete()
-        else:
-            self.flow.resume_reading()
+    def on_message_begin(self) -> None:
+        self._in_headers = True
+        super().on_message_begin()
+
+    def on_headers_complete(self) -> None:
+        if self.parser.should_upgrade() and self.parser.get_method() != b"CONNECT":
+            return
+        too_long = len(self.url) + sum(map(len, chain.from_iterable(self.headers))) > _MOST_HEADER_BYTES
+        # httptools can't split an address that is longer than the limit.
+        self._in_headers, self._unparsed, self.url = False, 0, self.url[: _MOST_HEADER_BYTES - 1]
+        super().on_headers_complete()
+        if too_long:
+            self._refuse(RequestError(*_TOO_LONG))
+
+    def on_body(self, body: bytes) -> None:
+        self._unparsed = 0
+        super().on_body(body)
+
+    def on_message_complete(self) -> None:
+        if not self._in_headers:
+            super().on_message_complete()
+
+    def eof_received(self) -> bool:  # type: ignore[override]
+        """A client may stop sending and still wait for its reply. Returning True keeps the connection open."""
+        self._half_closed = bool(self.cycle) and not self.cycle.response_complete
+        if self._half_closed:
+            self.cycle.keep_alive = False
+        return self._half_closed and (bool(self.pipeline) or not self.cycle.more_body)
 
     def check_time(self, now: float, seconds: float) -> None:
-        """Called a few times a second. That costs less than a timer for each request."""
-        cycle = self.cycle
-        in_headers = cycle is None or cycle.scope is not self.scope
-        if self._awaited is not (self.scope or self) or self._was_answered != (cycle and cycle.response_complete):
-            self._awaited, self._was_answered, self._since = self.scope or self, cycle and cycle.response_complete, now
-        waited = now - self._since
-        if self.flow.write_paused:
-            if waited > seconds * _FILE_PATIENCE:
-                self.transport.abort()
-        elif in_headers or (cycle.more_body and not cycle.response_started):
-            seconds *= _FILE_PATIENCE if not in_headers and cycle.scope["path"].startswith("/score") else 1
+        """Called a few times a second, which costs less than a timer for each request."""
+        awaited = self._awaiting()
+        if self._awaited != (awaited, self.cycle):
+            self._awaited, self._awaited_since = (awaited, self.cycle), now
+        waited = now - self._awaited_since
+        if awaited in ("headers", "body"):
+            seconds *= _FILE_PATIENCE if awaited == "body" and "upload" in self.scope else 1
             if waited > seconds:
-                self._refuse(Refusal("too_slow", f"The request did not arrive within {seconds:g} seconds."))
-        elif cycle.response_complete and waited > self.timeout_keep_alive:
-            self.transport.close()
+                self._refuse(RequestError("too_slow", f"The request did not arrive within {seconds:g} seconds."))
+        elif awaited == "client" and waited > seconds * _FILE_PATIENCE:
+            self.transport.abort()
+        elif awaited == "answer" and self._half_closed and waited > _HALF_CLOSED_SECONDS:
+            self._check_client_is_there()
 
-    def _refuse(self, refusal: Refusal) -> None:
-        if not self.transport.is_closing():
-            status, headers, body = problem_reply(self.scope or {}, refusal)  # type: ignore[arg-type]
-            head = b"".join(b"%s: %s\r\n" % header for header in (*headers, (b"connection", b"close")))
-            self.transport.write(STATUS_LINE[status] + head + b"\r\n" + body)
-            self.transport.close()
+    def _awaiting(self) -> Awaited:
+        cycle = self.cycle
+        if self.transport.is_closing() or self.transport.get_write_buffer_size():
+            return "client"
+        if cycle and not cycle.response_complete:
+            if self.pipeline or not cycle.more_body:
+                return "answer"
+            return "client" if self._refused or cycle.response_started else "body"
+        if self._in_headers or not cycle:
+            return "headers"
+        # Without uvicorn's keep-alive timer, the client is sending the rest of a body that was refused.
+        return "next request" if self.timeout_keep_alive_task else "client"
+
+    def _check_client_is_there(self) -> None:
+        """A client that has left looks half-closed until something is sent to it. HTTP/1.1 allows interim replies."""
+        if not (self.pipeline or self.cycle.response_started) and self.cycle.scope["http_version"] == "1.1":
+            self.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+
+    def _without_upgrade(self) -> bytes:
+        """The headers again, for a new parser: httptools skips the body of a request that offers HTTP/2."""
+        version = self.parser.get_http_version().encode()
+        lines = [b"%s %s HTTP/%s" % (self.parser.get_method(), self.url, version)]
+        lines += [b"%s: %s" % header for header in self.headers if header[0] != b"upgrade"]
+        self.parser = HttpRequestParser(self)
+        # CONNECT is an upgrade whatever its headers say. It is already being answered.
+        return b"\r\n".join([*lines, b"\r\n"]) if self._in_headers else b""
+
+    def _refuse(self, error: RequestError) -> None:
+        self._refused = True
+        if self._in_headers or not self.cycle:
+            # The headers are unfinished, so an empty request takes their place.
+            self.parser = HttpRequestParser(self)
+            self.parser.feed_data(b"GET /- HTTP/1.1\r\n\r\n")
+        self.cycle.scope["limit_passed"], self.cycle.keep_alive = error, False  # type: ignore[typeddict-unknown-key]
+        self.cycle.message_event.set()

@@ -53,7 +53,8 @@ class Log(logging.Handler):
         else:
             self.write(record.levelname.lower(), "server", {"message": record.getMessage()})
 
-    def finish(self) -> None:
+    def close(self) -> None:
+        super().close()
         self._closing.set()
         self._writer.join(timeout=1)
 

@@ -32,7 +32,6 @@ def ratio_histogram(ratios: Iterable[float]) -> list[float]:
 class Meter:
     def __init__(self, folder: Path) -> None:
         self._tally = Tally(folder)
-        self._requests: dict[tuple[str, int], memoryview[float]] = {}
         self._unflushed: dict[ServedModel, list[Rows]] = {}
         self._states: dict[tuple[str, ...], float] = {}
         self._process = psutil.Process()
@@ -41,10 +40,7 @@ class Meter:
         self._tally.series(key)[0] += amount
 
     def request(self, route: str, status: int, seconds: float) -> None:
-        series = self._requests.get((route, status))
-        if series is None:
-            series = self._tally.series(("requests", route, str(status)), len(SECONDS) + 2)
-            self._requests[route, status] = series
+        series = self._tally.series(("requests", route, str(status)), len(SECONDS) + 2)
         series[bisect_left(SECONDS, seconds)] += 1
         series[-1] += seconds
 
@@ -63,6 +59,7 @@ class Meter:
         return self._tally.series(("ratios", model.manifest.name), len(RATIOS) + 2)
 
     def flush(self, live: Mapping[str, ServedModel], failing: Iterable[str], in_progress: int) -> None:
+        self._tally.ensure_files()
         unflushed, self._unflushed = self._unflushed, {}
         for model, rows in unflushed.items():
             drift.record(self._tally, model.manifest, np.concatenate(rows))
