@@ -8,7 +8,7 @@ import diamond_pricer
 from benchmarks.common import HOME, TURNS, print_table, stock
 from benchmarks.serving import STONES
 from diamond_pricer.registry.store import BUNDLED
-from diamond_pricer.stones.stone import CHECKERS, to_rows
+from diamond_pricer.stones.stone import Stones, check_stone
 from tests.servers import Server
 
 
@@ -34,7 +34,10 @@ def each_call():
     pricer = diamond_pricer.Pricer.load(models)
     graph = BUNDLED / pricer.model("price").label.replace(":", "/") / "model.onnx"
     session = onnxruntime.InferenceSession(graph, options)
-    rows = [{"stones": to_rows([CHECKERS["price"].from_mapping(stone)])} for stone in STONES]
+    rows = [
+        {"stones": pricer.model("price").model.binding.to_model(Stones.of([check_stone(stone, "price")]).rows)}
+        for stone in STONES
+    ]
     per_stone = _in_turns(
         {
             "pydantic and a bare ONNX Runtime call": lambda: [

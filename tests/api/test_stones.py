@@ -36,8 +36,8 @@ def test_every_interface_gives_the_same_cut(client, pricer, stone):
 
 def test_a_quote_has_the_contracts_fields(client):
     quote = client.post("/price", json=STONE | {"id": "A-7"}).json()
-    assert list(quote)[:9] == ["id", *MONEY, "confidence", "similar_stones", "asking_ratio", "verdict"]
-    assert list(quote)[9:] == ["currency", "price_date", "warnings", "model"]
+    assert list(quote)[:9] == ["id", *MONEY, "confidence", "similar_stones", "asking_ratio", "asking_percentile"]
+    assert list(quote)[9:] == ["verdict", "currency", "price_date", "warnings", "model"]
     assert (quote["id"], quote["model"]) == ("A-7", {"name": "bundled-price", "version": 1})
 
 

@@ -51,7 +51,7 @@ def test_list_and_show(models):
         (lambda folder: (folder / "model.onnx").write_bytes(b"x"), "checksum"),
         (lambda folder: (folder / "model.onnx").unlink(), "model.onnx can't be read"),
         (lambda folder: (folder / "manifest.json").write_text("{"), "not a valid manifest"),
-        (lambda folder: edit_manifest(folder, lambda m: m.update(format_version=2)), "Upgrade"),
+        (lambda folder: edit_manifest(folder, lambda m: m.update(format_version=99)), "Upgrade"),
         (lambda folder: edit_manifest(folder, lambda m: m.update(version=1)), "that of price:1"),
         (lambda folder: edit_manifest(folder, lambda m: m["onnx"]["ranks"]["cut"].reverse()), "grades"),
         (lambda folder: edit_manifest(folder, lambda m: m["probes"][0]["answer"].reverse()), "no longer get"),

@@ -228,7 +228,7 @@ def test_cheap_stones_of_no_stated_origin_are_never_priced_as_natural(client):
         ("Lab Grown", "perhaps", "invalid"),
         ("Cert", "2141438167", "ok"),
         ("Fancy Color", "Yellow", "unsupported"),
-        ("Shape", "horse head", "unsupported"),
+        ("Shape", "horse head", "invalid"),
         ("Shape", "", "ok"),
         ("Cut", "Oval", "unsupported"),
         ("Cut", "splendid", "ok"),

@@ -38,11 +38,18 @@ def faults(pricer, stone, kind=InvalidStone):
         ("shape", "cushion", ["CMB", "Cushion Modified", "Cushion Brilliant"]),
         ("shape", "asscher", ["AS", "Sq. Emerald"]),
         ("shape", "radiant", ["R", "RAD"]),
-        ("lab", "EGL", ["EGL USA", "EGL-Israel"]),
+        ("lab", "EGL", ["EGL", "EGL-Israel", "EGL International"]),
+        ("lab", "EGL USA", ["EGL USA", "egl-us", "EGL U.S.A.", "EGL NY"]),
+        ("lab", "Other", ["WGI", "Acme Gem Lab"]),
+        ("fancy_color", "Brownish Pink", ["brownish pink", "Brown-Pink", "Fancy Brownish Orangy Pink"]),
+        ("fancy_intensity", "Fancy Intense", ["Intense", "FI", "fancy intense"]),
+        ("shade", "Brown", ["BR", "Light Brown"]),
+        ("milky", "No", [False, "None", "M0"]),
+        ("eye_clean", "Yes", [True, "Y", "100%"]),
         ("lab", "None", ["NONE", "NO CERT"]),
         ("origin", "lab-grown", ["Lab Grown", "CVD", "man-made"]),
         ("treated", "true", [True, "Y", "Clarity Enhanced", "Laser Drilled"]),
-        ("treated", "false", [False, "None", "no", "-", None]),
+        ("treated", "false", [False, "None", "no", 0]),
     ],
 )
 def test_the_trades_spellings_are_understood(field, grade, spellings):
@@ -130,4 +137,4 @@ def test_any_value_gives_a_price_or_names_the_field(pricer, field, value):
         assert pricer.price(STONE | {field: value})["price"] > 0
     except (InvalidStone, UnsupportedStone) as error:
         assert all(fault["accepts"] for fault in error.faults)
-        assert field == "measurements" or error.faults[0]["field"] == field
+        assert field in ("measurements", "fancy_color", "fancy_intensity") or error.faults[0]["field"] == field

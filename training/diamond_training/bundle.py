@@ -6,7 +6,7 @@ from typing import get_args
 
 from diamond_pricer.registry.store import RESERVED, Ref, Registry
 from diamond_pricer.stock.options import ReadingOptions
-from diamond_pricer.stones.stone import Task
+from diamond_pricer.stones.kinds import Task
 from diamond_training.data.listings import open_source, read_listings
 from diamond_training.estimators.algorithms import DEFAULT, names_for
 from diamond_training.train import Recipe, train

@@ -11,11 +11,20 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from diamond_pricer.errors import TrainingError
-from diamond_pricer.registry.manifest import FORMAT_VERSION, Data, Distribution, Graph, Manifest, Probe, Support
+from diamond_pricer.registry.manifest import (
+    FORMAT_VERSION,
+    Data,
+    Distribution,
+    GraphInterface,
+    Manifest,
+    Probe,
+    Support,
+)
 from diamond_pricer.registry.model import GRAPH, LISTINGS, pack_listings
 from diamond_pricer.registry.runtime import Runtime
 from diamond_pricer.stones.fields import COLUMN, COLUMNS, GRADES, RANKS, Rows, at_weight
-from diamond_pricer.stones.stone import CHECKERS, Task, to_rows
+from diamond_pricer.stones.kinds import Task
+from diamond_pricer.stones.stone import check_stone
 from diamond_training.data.folds import FOLDS
 from diamond_training.data.listings import Listings, Market, Source
 from diamond_training.estimators.algorithms import ALGORITHMS, DEFAULT, NETWORK_FITS, check_algorithm
@@ -111,7 +120,7 @@ def train(source: Source, listings: Listings, market: Market, recipe: Recipe, pr
         created=datetime.now(UTC).isoformat(timespec="seconds"),
         libraries={"diamond-pricer": version("diamond-pricer")}
         | {name: import_module(name).__version__ for name in _LIBRARIES},
-        onnx=Graph(
+        onnx=GraphInterface(
             opset=OPSET,
             sha256=hashlib.sha256(fitted.graph).hexdigest(),
             columns=list(COLUMNS),
@@ -153,7 +162,7 @@ def _distribution(name: str, rows: Rows) -> Distribution:
 def _probes(support: Support, run: Runtime) -> list[Probe]:
     """The typical stone at three weights, with and without proportions."""
     plain = {"color": "G", "clarity": "VS2"} | support.typical
-    (row,) = to_rows([CHECKERS["price"].from_mapping(plain | {"depth": 61.73, "table": 57.21})])
+    row = np.array(check_stone(plain | {"depth": 61.73, "table": 57.21}, "price").row, np.float32)
     measured = row.copy()
     measured[[COLUMN[name] for name in "xyz"]] = np.array([6.42, 6.46, 3.975]) * np.cbrt(plain["carat"])
     lightest, heaviest = support.carat_seen

@@ -12,7 +12,7 @@ from diamond_pricer.files import remove_abandoned_folders
 from diamond_pricer.pricing.pricer import Pricer
 from diamond_pricer.pricing.served import ServedModel
 from diamond_pricer.registry.store import DEFAULT_NAMES, Registry
-from diamond_pricer.stones.stone import Task
+from diamond_pricer.stones.kinds import Task
 
 _LOOK_EVERY = 0.5
 

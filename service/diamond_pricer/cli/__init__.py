@@ -37,8 +37,10 @@ def main() -> None:
     gc.set_threshold(10_000)
     # No matrix here is large enough to share out, and the idle threads would spin as numpy loads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    signal.signal(signal.SIGINT, _stop)
-    signal.signal(signal.SIGTERM, _stop)
+    # Windows has no SIGHUP, and nohup ignores it on purpose.
+    for number in signal.Signals:
+        if number.name in ("SIGINT", "SIGTERM", "SIGHUP") and signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, _stop)
     try:
         app()
     except _Stopped as stop:

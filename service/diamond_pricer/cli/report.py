@@ -16,7 +16,11 @@ _MOST_LISTED = 200
 
 def show_set_aside(listings: "Listings") -> None:
     say(f"{listings.kept.sum():,} of {len(listings.kept):,} rows are used.")
-    rows = pl.DataFrame({"why": listings.remarks.messages()}).with_row_index("row", 1).filter(~listings.kept)
+    rows = (
+        pl.DataFrame({"why": pl.Series(listings.messages.texts(), dtype=pl.String).gather(listings.messages.group_of)})
+        .with_row_index("row", 1)
+        .filter(~listings.kept)
+    )
     groups = rows.group_by("why", maintain_order=True).agg("row")
     for why, numbers in groups.head(_MOST_LISTED).iter_rows():
         shown = ", ".join(map(str, numbers[:_MOST_LISTED])) + (" and more" if len(numbers) > _MOST_LISTED else "")

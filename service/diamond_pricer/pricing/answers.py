@@ -6,9 +6,7 @@ from typing import Any, Literal
 from typing_extensions import TypedDict
 
 
-class Caution(TypedDict):
-    """A warning."""
-
+class StoneWarning(TypedDict):
     code: str
     message: str
 
@@ -29,10 +27,11 @@ class Quote(TypedDict):
     confidence: Literal["high", "medium", "low"]
     similar_stones: int
     asking_ratio: float | None
+    asking_percentile: float | None
     verdict: Literal["fair", "low", "high", "implausible"] | None
     currency: str | None
     price_date: str | None
-    warnings: list[Caution]
+    warnings: list[StoneWarning]
     model: ModelName
 
 
@@ -40,14 +39,14 @@ class CutGrade(TypedDict):
     id: str | int | None
     cut: str
     probabilities: dict[str, float]
-    warnings: list[Caution]
+    warnings: list[StoneWarning]
     model: ModelName
 
 
 class Part(TypedDict):
     """The first part is a typical stone's price. Each other says how far one thing moves it."""
 
-    factor: Literal["typical", "carat", "color", "clarity", "cut", "rest"]
+    factor: Literal["typical", "carat", "color", "clarity", "cut", "shape", "fancy_color", "rest"]
     label: str
     amount: float
 
@@ -69,6 +68,7 @@ class WeightPoint(TypedDict):
 
 class Explanation(TypedDict):
     quote: Quote
+    stone: dict[str, Any]
     parts: list[Part]
     alternatives: list[Alternative]
     by_weight: list[WeightPoint]

@@ -10,7 +10,8 @@ from diamond_pricer.pricing.answers import CutGrade, Explanation, Quote
 from diamond_pricer.pricing.explain import explain
 from diamond_pricer.pricing.served import CutModel, PriceModel, ServedModel
 from diamond_pricer.registry.store import DEFAULT_NAMES, Ref, Registry
-from diamond_pricer.stones.stone import CHECKERS, Task, to_rows
+from diamond_pricer.stones.kinds import Task
+from diamond_pricer.stones.stone import Stones, check_stone
 
 _MOST_LOADED = 40
 
@@ -45,7 +46,7 @@ class Pricer:
         return grade
 
     def explain(self, stone: Mapping[str, Any], model: str | None = None) -> Explanation:
-        return explain(cast(PriceModel, self.model("price", model)), CHECKERS["price"].from_mapping(stone))
+        return explain(cast(PriceModel, self.model("price", model)), check_stone(stone, "price"))
 
     def model(self, task: Task, reference: str | None = None) -> ServedModel:
         served = self.loaded.get(reference or task) or self.open(reference or task)
@@ -91,8 +92,8 @@ class Pricer:
         return {reference: served for reference, served in self.loaded.items() if ":" not in reference}
 
     def _answer(self, task: Task, stone: Mapping[str, Any], model: str | None) -> Any:
-        stones = (CHECKERS[task].from_mapping(stone),)
-        (answer,) = self.model(task, model).answer(stones, to_rows(stones))
+        stones = Stones.of([check_stone(stone, task)])
+        (answer,) = self.model(task, model).answer(stones)
         if isinstance(answer, UnsupportedStone):
             raise answer
         return answer

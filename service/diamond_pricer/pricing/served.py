@@ -1,8 +1,8 @@
 """A loaded model, turning checked stones into answers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -10,71 +10,88 @@ from numpy.typing import NDArray
 
 from diamond_pricer.errors import UnsupportedStone
 from diamond_pricer.pricing.answers import CutGrade, Quote
-from diamond_pricer.pricing.support import FlagReader
-from diamond_pricer.pricing.verdict import VERDICTS, Judge, compare
-from diamond_pricer.registry.manifest import CONFIDENCE
+from diamond_pricer.pricing.support import Markets, messages_for
+from diamond_pricer.pricing.verdict import Judge, compare
+from diamond_pricer.registry.manifest import CONFIDENCE, PRICE_OUTPUTS, flag_outputs
 from diamond_pricer.registry.model import Model
+from diamond_pricer.registry.outputs import Outputs
 from diamond_pricer.stones.fields import Rows
-from diamond_pricer.stones.stone import Stone
+from diamond_pricer.stones.kinds import Floats
+from diamond_pricer.stones.stone import Stones
 
-Table = NDArray[np.float64]
 _CONFIDENCE = {float(doubt): word for doubt, word in enumerate(CONFIDENCE)}
 _STEPS = np.array([1.0, 100.0])
 
 
-def round_money(amounts: NDArray[np.floating[Any]]) -> Table:
+def round_money(amounts: NDArray[np.floating[Any]]) -> Floats:
     """To whole units, and to hundredths below 100."""
     steps = _STEPS.take(amounts < 100)
-    rounded: Table = np.rint(amounts * steps) / steps
+    rounded: Floats = np.rint(amounts * steps) / steps
     return rounded
 
 
 class ServedModel(ABC):
     def __init__(self, model: Model) -> None:
-        self.manifest = model.manifest
-        self.label = model.manifest.label
-        self.findings = FlagReader(model.manifest).read
-        self._model = model
-        self._name = {"name": model.manifest.name, "version": model.manifest.version}
+        self.manifest = manifest = model.manifest
+        self.label = manifest.label
+        self.markets = Markets(manifest)
+        # By market and flag words.
+        self.messages = lru_cache(1024)(partial(messages_for, manifest))
+        self.model = model
+        self._name = {"name": manifest.name, "version": manifest.version}
+        self._flag_places = [manifest.onnx.outputs.index(name) for name in flag_outputs(len(manifest.onnx.flags))]
+
+    def outputs(self, rows: Rows) -> Outputs:
+        return self.as_shown(self.model.run(rows))
+
+    def as_shown(self, answers: Rows) -> Outputs:
+        """Rounds and names the graph's answers."""
+        return Outputs(self._round(answers), self.manifest.onnx.outputs, self.manifest.onnx.flags)
 
     @abstractmethod
-    def table(self, rows: Rows) -> Table:
-        """The graph's outputs as they are shown, a row for each stone. The last column holds the flags."""
-
-    @abstractmethod
-    def answer(self, stones: Sequence[Stone], rows: Rows) -> list[Any]:
+    def answer(self, stones: Stones) -> list[Any]:
         """For each stone, its answer or an `UnsupportedStone`."""
 
-    def _refusal(self, answer: Any, flags: float, stone: Stone) -> UnsupportedStone | None:
-        """Adds the flags' warnings to the answer, unless they refuse the stone."""
-        refusals, warnings = self.findings(flags, stone["origin"])
-        if refusals:
-            return UnsupportedStone([fault.copy() for fault in refusals])
-        answer["warnings"] += [warning.copy() for warning in warnings]
-        return None
+    @abstractmethod
+    def _round(self, answers: Rows) -> Floats: ...
+
+    def _add_messages(self, answers: list[Any], rows: Rows, columns: list[list[float]]) -> None:
+        """Gives each flagged stone its warnings, or puts its refusal in its place."""
+        words = [columns[place] for place in self._flag_places]
+        if not any(map(any, words)):
+            return
+        markets = self.markets.of(rows).tolist()
+        for place, own in enumerate(zip(*words, strict=True)):
+            if any(own):
+                messages = self.messages(markets[place], own)
+                if messages[0].status == "ok":
+                    answers[place]["warnings"] = [{"code": each.code, "message": each.text} for each in messages]
+                else:
+                    answers[place] = UnsupportedStone([message.fault for message in messages])
 
 
 class PriceModel(ServedModel):
     def __init__(self, model: Model) -> None:
         super().__init__(model)
-        self.judge = Judge(model.manifest)
+        self.judges = [Judge(model.manifest, market) for market in range(len(model.manifest.support))]
+        self._price_columns = itemgetter(*map(model.manifest.onnx.outputs.index, PRICE_OUTPUTS))
+        unflagged = self.messages(0, (0,) * len(self._flag_places))
+        self._always = [{"code": message.code, "message": message.text} for message in unflagged]
 
     @cached_property
     def listings(self) -> tuple[Rows, Rows] | None:
-        return self._model.listings()
+        return self.model.listings()
 
-    def table(self, rows: Rows) -> Table:
+    def _round(self, answers: Rows) -> Floats:
         # The other columns are whole numbers, which rounding leaves alone.
-        return round_money(self._model.run(rows))
+        return round_money(answers)
 
-    def answer(self, stones: Sequence[Stone], rows: Rows) -> list[Quote | UnsupportedStone]:
+    def answer(self, stones: Stones) -> list[Quote | UnsupportedStone]:
         currency, price_date, name = self.manifest.currency, self.manifest.price_date, self._name.copy
-        quotes: list[Any] = []
-        for stone, price, per_carat, low, high, similar, doubt, flags in zip(
-            stones, *self.table(rows).T.tolist(), strict=True
-        ):
-            quote: Any = {
-                "id": stone["id"],
+        columns, always = self._round(self.model.run(stones.rows)).T.tolist(), self._always
+        quotes: list[Any] = [
+            {
+                "id": stock_number,
                 "price": price,
                 "price_per_carat": per_carat,
                 "low": low,
@@ -82,47 +99,64 @@ class PriceModel(ServedModel):
                 "confidence": _CONFIDENCE[doubt],
                 "similar_stones": int(similar),
                 "asking_ratio": None,
+                "asking_percentile": None,
                 "verdict": None,
                 "currency": currency,
                 "price_date": price_date,
-                "warnings": [],
+                "warnings": [*map(dict.copy, always)] if always else [],
                 "model": name(),
             }
-            if flags and (refusal := self._refusal(quote, flags, stone)):
-                quote = refusal
-            elif stone["asking_price"] > 0:
-                self._add_verdict(quote, stone)
-            quotes.append(quote)
+            for stock_number, price, per_carat, low, high, similar, doubt in zip(
+                stones.ids, *self._price_columns(columns), strict=True
+            )
+        ]
+        self._add_messages(quotes, stones.rows, columns)
+        asked = [place for place, amount in enumerate(stones.asking_prices) if amount > 0]
+        markets = self.markets.of(stones.rows).tolist() if asked else []
+        for place in asked:
+            if type(quotes[place]) is dict:
+                judge = self.judges[markets[place]]
+                _add_verdict(quotes[place], judge, stones.asking_prices[place], stones.currencies[place])
         return quotes
 
-    def _add_verdict(self, quote: Any, stone: Stone) -> None:
-        warning = self.judge.currency_warning(stone["currency"])
-        if warning is None:
-            ratio, place = compare(stone["asking_price"], quote["price"], quote["low"], quote["high"])
-            warning = self.judge.age_warning(VERDICTS[place])
-            quote["asking_ratio"], quote["verdict"] = ratio, None if warning else VERDICTS[place]
-        if warning:
-            quote["warnings"].append(warning)
+
+def _add_verdict(quote: Any, judge: Judge, asking: float, currency: str | None) -> None:
+    amounts = asking, quote["price"], quote["low"], quote["high"]
+    ratio, place = compare(*amounts)
+    ruling = judge.rule(currency, place)
+    quote["asking_ratio"] = ratio if ruling.has_ratio else None
+    quote["asking_percentile"] = float(judge.percentile(*amounts)) if ruling.has_percentile else None
+    quote["verdict"] = ruling.verdict
+    if ruling.warning:
+        quote["warnings"].append({"code": ruling.warning.code, "message": ruling.warning.text})
 
 
 class CutModel(ServedModel):
     def __init__(self, model: Model) -> None:
         super().__init__(model)
-        self.grades = model.manifest.onnx.outputs[:-1]
+        outputs = model.manifest.onnx.outputs
+        self._grade_places = [place for place in range(len(outputs)) if place not in self._flag_places]
+        self.grades = [outputs[place] for place in self._grade_places]
 
-    def table(self, rows: Rows) -> Table:
-        return self._model.run(rows).astype(np.float64).round(4)
+    def _round(self, answers: Rows) -> Floats:
+        return answers.astype(np.float64).round(4)
 
-    def answer(self, stones: Sequence[Stone], rows: Rows) -> list[CutGrade | UnsupportedStone]:
-        answers: list[CutGrade | UnsupportedStone] = []
-        for stone, chances in zip(stones, self.table(rows).tolist(), strict=True):
-            flags = chances.pop()
-            grade: Any = {
-                "id": stone["id"],
-                "cut": self.grades[chances.index(max(chances))],
-                "probabilities": dict(zip(self.grades, chances, strict=True)),
+    def likeliest(self, outputs: Outputs) -> NDArray[np.intp]:
+        """Places in `grades`."""
+        return np.asarray(outputs.table[:, self._grade_places].argmax(axis=1))
+
+    def answer(self, stones: Stones) -> list[CutGrade | UnsupportedStone]:
+        columns, grades = self._round(self.model.run(stones.rows)).T.tolist(), self.grades
+        by_stone = zip(*[columns[place] for place in self._grade_places], strict=True)
+        answers: list[Any] = [
+            {
+                "id": stock_number,
+                "cut": grades[chances.index(max(chances))],
+                "probabilities": dict(zip(grades, chances, strict=True)),
                 "warnings": [],
                 "model": self._name.copy(),
             }
-            answers.append((flags and self._refusal(grade, flags, stone)) or grade)
+            for stock_number, chances in zip(stones.ids, by_stone, strict=True)
+        ]
+        self._add_messages(answers, stones.rows, columns)
         return answers

@@ -1,82 +1,99 @@
 """Puts into words the flags that a model raises: why it refuses a stone, or is less sure of one."""
 
 from collections.abc import Sequence
-from functools import lru_cache
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
-from diamond_pricer.errors import Fault
-from diamond_pricer.pricing.answers import Caution
 from diamond_pricer.registry.manifest import Flag, Manifest, Support
-from diamond_pricer.stones.grades import ORIGIN
+from diamond_pricer.registry.outputs import raised
+from diamond_pricer.stones.fields import COLUMN, RANKS
+from diamond_pricer.stones.messages import Message
 
 _TRAIN = "Train a model on stock that has such stones."
+GENERAL_MARKET = Message(
+    "ok", "general_market", None, "A general market price. For your own market, train on five or more of your prices."
+)
 
 
-class Findings(NamedTuple):
-    refusals: tuple[Fault, ...]
-    warnings: tuple[Caution, ...]
+class Markets:
+    """Finds the entry of `manifest.support` that answers for a stone."""
+
+    def __init__(self, manifest: Manifest) -> None:
+        def nearest(origin: str, fancy: bool) -> int:
+            fit = [(origin in market.origins, market.fancy == fancy) for market in manifest.support]
+            return fit.index(max(fit))
+
+        self._places = np.array([[nearest(origin, fancy) for fancy in (False, True)] for origin in RANKS["origin"]])
+
+    def of(self, rows: np.ndarray) -> Any:
+        """For one row or for many."""
+        columns = rows.T
+        return self._places[columns[COLUMN["origin"]].astype(np.intp), (columns[COLUMN["color"]] < 0).astype(np.intp)]
 
 
-def answered(answers: np.ndarray, flags: Sequence[Flag]) -> np.ndarray:
-    """Which rows of a graph's output raise no flag that refuses."""
-    refusing = sum(2**bit for bit, flag in enumerate(flags) if flag.refuses)
-    return np.asarray(answers[:, -1].astype(np.int64) & refusing == 0)
+def messages_for(manifest: Manifest, market: int, words: Sequence[float]) -> tuple[Message, ...]:
+    """The reasons to refuse a stone that raised these flags, or else its warnings."""
+    flags = raised(manifest.onnx.flags, words)
+    # An off-scale grade is also below every grade seen, which would only confuse.
+    off_scale = {flag.field for flag in flags if flag.code in ("treated", "fancy_color")}
+    messages = [
+        Message(
+            "unsupported" if flag.refuses else "ok",
+            flag.code,
+            flag.field if flag.refuses else None,
+            *_wording(flag, manifest, manifest.support[market]),
+        )
+        for flag in flags
+        if not (flag.code == "grade_below_data" and flag.field in off_scale)
+    ]
+    refusals = [message for message in messages if message.status != "ok"]
+    return tuple(refusals or ([GENERAL_MARKET, *messages] if manifest.general else messages))
 
 
-def support_for(manifest: Manifest, origin: float) -> Support:
-    name = ORIGIN.name(origin)
-    return next((part for part in manifest.support if name in part.origins), manifest.support[0])
-
-
-def _wording(flag: Flag, manifest: Manifest, support: Support) -> tuple[str, str]:
+def _wording(flag: Flag, manifest: Manifest, support: Support) -> tuple[str, str | None]:
     """What was found, and what the model accepts instead."""
     field = flag.field or ""
-    seen = support.grades.get(field, [])
+    priced = support.priced(field)
     if field == "origin":
-        seen = [origin for part in manifest.support for origin in part.origins]
+        priced = list(dict.fromkeys(origin for market in manifest.support for origin in market.origins))
+    basis = "by assumption" if manifest.general else "from the general market, at your level"
     match flag.code:
         case "treated":
             return "Treated stones are not priced: they sell far below untreated ones.", "an untreated stone"
         case "fancy_color":
-            return "Fancy colours are not priced: they are a market of their own.", "a colour from D to Z"
-        case "unseen_shape" | "unseen_origin":
-            return f"The model has not seen this {field}, only {', '.join(seen)}. {_TRAIN}", ", ".join(seen)
+            return f"The model has no fancy colours of this origin. {_TRAIN}", "a colour from D to Z"
+        case "only_fancy_colors":
+            return f"The model has only fancy colours of this origin. {_TRAIN}", "a fancy colour"
+        case "no_hue":
+            return "A fancy colour is priced by its hue. Give fancy_color.", "a hue, such as Yellow"
+        case "unseen_shape" | "unseen_origin" | "unseen_hue":
+            what = flag.code.removeprefix("unseen_")
+            known = ", ".join(support.priced("hue") if what == "hue" else priced)
+            return f"The model has not seen this {what}, only {known}. {_TRAIN}", known
         case "grade_below_data":
-            return f"The worst {field} that the model has seen is {seen[0]}. {_TRAIN}", f"{seen[0]} or better"
+            return f"The worst {field} that the model has seen is {priced[0]}. {_TRAIN}", f"{priced[0]} or better"
         case "weight_outside_data":
             weights = "{:g} to {:g} ct".format(*support.carat)
             return f"The model answers for {weights} only. {_TRAIN}", weights
         case "grade_above_data":
-            return f"Priced as {field} {seen[-1]}, the best that the model has seen.", ""
+            return f"Priced as {field} {priced[-1]}, the best that the model has seen.", None
+        case "grade_beyond_seen":
+            return f"The model has seen no stone of this {field}, and prices it {basis}.", None
+        case "shape_beyond_seen":
+            return f"The model has seen no stone of this shape, and prices it {basis}.", None
+        case "weight_beyond_seen" if manifest.general or manifest.starts_from:
+            return f"The model has seen no stone of this shape near this weight, and prices it {basis}.", None
         case "weight_beyond_seen":
-            return "The model has seen {:g} to {:g} ct only.".format(*support.carat_seen), ""
+            return "The model has seen {:g} to {:g} ct only.".format(*support.carat_seen), None
+        case "rare_hue":
+            return "The model has seen few stones of this hue, or none.", None
         case "price_beyond_seen":
-            return "The price is near or above the dearest that the model has seen.", ""
+            return "The price is near or above the dearest that the model has seen.", None
         case "unseen_lab":
-            return "The model has not seen this lab, and prices the stone as if none were given.", ""
+            return "The model has not seen this lab, and prices the stone as if none were given.", None
+        case "unusual_proportions":
+            least, most = support.proportions[field]
+            return f"The {field} is unusual: nearly all lie from {least:g} to {most:g}%.", None
         case _:
-            return "The {} is unusual: nearly all lie from {:g} to {:g}%.".format(
-                field, *support.proportions[field]
-            ), ""
-
-
-class FlagReader:
-    def __init__(self, manifest: Manifest) -> None:
-        self._manifest = manifest
-        self.read = lru_cache(1024)(self._read)
-
-    def _read(self, flags: float, origin: float) -> Findings:
-        raised = [flag for bit, flag in enumerate(self._manifest.onnx.flags) if int(flags) >> bit & 1]
-        # An off-scale grade is also below every grade seen, which would only confuse.
-        off_scale = {flag.field for flag in raised if flag.code in ("treated", "fancy_color")}
-        support = support_for(self._manifest, origin)
-        refusals, warnings = [], []
-        for flag in raised:
-            message, accepts = _wording(flag, self._manifest, support)
-            if not flag.refuses:
-                warnings.append(Caution(code=flag.code, message=message))
-            elif not (flag.code == "grade_below_data" and flag.field in off_scale):
-                refusals.append(Fault(field=flag.field, code=flag.code, message=message, accepts=accepts))
-        return Findings(tuple(refusals), tuple(warnings))
+            return f"The model flags this stone as {flag.code}.", None

@@ -9,9 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from diamond_pricer.errors import DamagedModel
+from diamond_pricer.registry.binding import Binding
 from diamond_pricer.registry.manifest import FORMAT_VERSION, Manifest
 from diamond_pricer.registry.runtime import Runtime
-from diamond_pricer.stones.fields import COLUMNS, RANKS, Rows
+from diamond_pricer.stones.fields import Rows
 
 MANIFEST, GRAPH, LISTINGS = "manifest.json", "model.onnx", "listings.npz"
 
@@ -19,15 +20,19 @@ MANIFEST, GRAPH, LISTINGS = "manifest.json", "model.onnx", "listings.npz"
 @dataclass(frozen=True)
 class Model:
     manifest: Manifest
-    run: Runtime
+    binding: Binding
+    runtime: Runtime
     packed_listings: bytes | None
+
+    def run(self, rows: Rows) -> Rows:
+        return self.runtime(self.binding.to_model(rows))
 
     def listings(self) -> tuple[Rows, Rows] | None:
         """The training stones and their prices, if the model kept them."""
         if self.packed_listings is None:
             return None
         with np.load(io.BytesIO(self.packed_listings)) as arrays:
-            return arrays["columns"].T, arrays["prices"]
+            return self.binding.from_model(arrays["columns"].T), arrays["prices"]
 
 
 def pack_listings(rows: Rows, prices: Rows) -> bytes:
@@ -55,20 +60,21 @@ def read_manifest(folder: Path) -> Manifest:
 
 def load_model(folder: Path) -> Model:
     manifest = read_manifest(folder)
-    known_ranks = all(RANKS.get(name, [])[: len(ranks)] == ranks for name, ranks in manifest.onnx.ranks.items())
-    if tuple(manifest.onnx.columns) != COLUMNS or not known_ranks:
-        raise _damaged(folder, "it takes columns or grades that this release doesn't know")
+    try:
+        binding = Binding(manifest)
+    except ValueError as error:
+        raise _damaged(folder, str(error)) from None
     graph = _read(folder, GRAPH, manifest.onnx.sha256)
     listings = _read(folder, LISTINGS, manifest.listings_sha256) if manifest.listings_sha256 else None
     try:
-        run = Runtime(graph)
+        run = Runtime(graph, searches_neighbours=manifest.algorithm == "knn")
         answers = run(np.array([probe.row for probe in manifest.probes], np.float32))
         same = np.allclose(answers, [probe.answer for probe in manifest.probes], rtol=1e-4, atol=1e-5)
     except Exception as error:  # ONNX Runtime's errors share no narrower base
         raise _damaged(folder, f"ONNX Runtime can't run it ({type(error).__name__})") from error
     if not same:
         raise _damaged(folder, "its test stones no longer get the answers that they got when it was made")
-    return Model(manifest, run, listings)
+    return Model(manifest, binding, run, listings)
 
 
 def _read(folder: Path, name: str, sha256: str | None = None) -> bytes:

@@ -18,15 +18,20 @@ _CHUNK, _SEARCH_CHUNK = 1024, 64
 
 
 class Runtime:
-    def __init__(self, graph: bytes) -> None:
+    def __init__(self, graph: bytes, searches_neighbours: bool = False) -> None:
+        self._graph, self._searches_neighbours = graph, searches_neighbours
         options = onnxruntime.SessionOptions()
         # The default pool is sized by the host's cores and spins, whatever a container's quota.
         options.intra_op_num_threads = 1
-        self._chunk = _SEARCH_CHUNK if b"TopK" in graph else _CHUNK
+        self._chunk = _SEARCH_CHUNK if searches_neighbours else _CHUNK
         # The arena keeps its peak for good, and saves no time here.
         options.enable_cpu_mem_arena = False
         options.log_severity_level = 4
         self._run = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"]).run
+
+    def __reduce__(self) -> tuple[type["Runtime"], tuple[bytes, bool]]:
+        """So that a loaded model can be sent to another process."""
+        return Runtime, (self._graph, self._searches_neighbours)
 
     def __call__(self, rows: Rows) -> Rows:
         if not len(rows):

@@ -16,7 +16,7 @@ from diamond_pricer.errors import DamagedModel, PricerError, UnknownModel, quote
 from diamond_pricer.files import whole_file
 from diamond_pricer.registry.manifest import Manifest
 from diamond_pricer.registry.model import MANIFEST, Model, load_model, read_manifest
-from diamond_pricer.stones.stone import Task
+from diamond_pricer.stones.kinds import Task
 
 RESERVED = "bundled-"
 DEFAULT_NAMES = ("price", "cut")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from diamond_pricer.errors import StockFileError, quoted, remedy
 from diamond_pricer.stock.layout.headers import FIELD_LABELS
 from diamond_pricer.stones.grades import ORIGIN
-from diamond_pricer.stones.stone import read_currency
+from diamond_pricer.stones.money import read_currency
 
 PRICE_BASES = ("total", "per-carat")
 

@@ -10,11 +10,12 @@ from diamond_pricer.stock.layout.columns import PRICES, Columns, find_columns, l
 from diamond_pricer.stock.layout.prices import file_decimal_mark, settle_prices, too_cheap_for_natural
 from diamond_pricer.stock.options import ReadingOptions
 from diamond_pricer.stock.rows.cells import Floats
-from diamond_pricer.stock.rows.remarks import Remarks
-from diamond_pricer.stock.rows.stones import StoneRows
+from diamond_pricer.stock.rows.stones import read_stones
 from diamond_pricer.stones.fields import Rows
 from diamond_pricer.stones.grades import ORIGIN
-from diamond_pricer.stones.stone import REQUIRED, Task
+from diamond_pricer.stones.kinds import Task
+from diamond_pricer.stones.messages import RowMessages
+from diamond_pricer.stones.rules import REQUIRED
 
 
 @dataclass(frozen=True)
@@ -23,14 +24,14 @@ class Batch:
     rows: Rows
     asking: Floats
     currency: pl.Series
-    remarks: Remarks
+    messages: RowMessages
 
 
 class Reading:
     """How a table is read. It is settled once, from a sample, and holds for every batch."""
 
     def __init__(self, table: Table, options: ReadingOptions, task: Task = "price") -> None:
-        self.table, self.options, self._required = table, options, REQUIRED[task]
+        self.table, self.options, self._task = table, options, task
         self.columns = Columns(table.headers)
         try:
             self._settle(table, options, task)
@@ -41,7 +42,7 @@ class Reading:
     def _settle(self, table: Table, options: ReadingOptions, task: Task) -> None:
         self.columns = find_columns(table, options)
         self._require_columns()
-        stones = StoneRows(table.sample, self.columns, options.origin, self._required)
+        stones = read_stones(table.sample, self.columns, options.origin, task)
         self.decimal = file_decimal_mark(self.columns, table.sample)
         self._prices, totals = settle_prices(self.columns, table.sample, stones, options, self.decimal)
         self._states_origin = bool(stones.origin_stated.any())
@@ -58,9 +59,9 @@ class Reading:
         return bool(self._prices.sources)
 
     def read(self, frame: pl.DataFrame) -> Batch:
-        stones = StoneRows(frame, self.columns, self.options.origin, self._required)
-        asking, currency = self._prices.read(frame, stones.values["carat"], stones.remarks)
-        return Batch(frame, stones.rows, asking, currency, stones.remarks)
+        stones = read_stones(frame, self.columns, self.options.origin, self._task)
+        asking, currency, messages = self._prices.read(frame, stones.values["carat"], stones.messages)
+        return Batch(frame, stones.rows, asking, currency, messages)
 
     def describe(self) -> list[ColumnReading]:
         fields = {place: name for name, place in self.columns.place.items()}
@@ -82,7 +83,7 @@ class Reading:
         return notes
 
     def _require_columns(self) -> None:
-        missing = [name for name in self._required if name not in self.columns.place]
+        missing = [name for name in REQUIRED[self._task] if name not in self.columns.place]
         if missing:
             raise StockFileError(
                 f"No column gives {' or '.join(missing)}. Name it with --column {missing[0]}=HEADER. "

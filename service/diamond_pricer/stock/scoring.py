@@ -10,16 +10,17 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from diamond_pricer.pricing.served import CutModel, PriceModel, Table
-from diamond_pricer.pricing.support import answered
-from diamond_pricer.pricing.verdict import VERDICTS, compare
+from diamond_pricer.pricing.columns import NO_VERDICT, quote_columns
+from diamond_pricer.pricing.served import CutModel, PriceModel
+from diamond_pricer.pricing.verdict import VERDICTS
 from diamond_pricer.registry.manifest import CONFIDENCE
+from diamond_pricer.registry.outputs import Outputs
 from diamond_pricer.stock.reading import Batch, Reading
 from diamond_pricer.stock.rows import cells
-from diamond_pricer.stock.rows.remarks import STATUSES, Remark, Status, from_faults, from_warnings
 from diamond_pricer.stock.summary import Reason, Summary
 from diamond_pricer.stones.fields import COLUMN, Rows, describe
-from diamond_pricer.stones.stone import lacks_depth
+from diamond_pricer.stones.messages import STATUSES, Message, RowMessages, Status
+from diamond_pricer.stones.rules import lacks_depth
 
 MONEY_COLUMNS = ("quote_price", "quote_price_per_carat", "quote_low", "quote_high")
 QUOTE_COLUMNS = (
@@ -43,6 +44,7 @@ _THREADS = min(4, os.cpu_count() or 1)
 class Scored:
     batch: Batch
     quotes: pl.DataFrame
+    messages: RowMessages
 
 
 def _words(words: Any, places: np.ndarray, given: np.ndarray) -> pl.Series:
@@ -79,31 +81,34 @@ class Scorer:
     def take(self, scored: Scored) -> pl.DataFrame:
         """Count a scored batch, and give it as it is written."""
         self._note_furthest(scored)
-        self._reasons += scored.batch.remarks.counts()
+        self._reasons += scored.messages.counts()
         self._verdicts.update(dict(scored.quotes["quote_verdict"].drop_nulls().value_counts().iter_rows()))
         self.rows += scored.quotes.height
         return scored.batch.cells[:, self.kept].hstack(scored.quotes)
 
-    def score(self, batch: Batch, answers: Table, label: str) -> Scored:
-        manifest, remarks = self.price_model.manifest, batch.remarks
-        gradable = remarks.statuses() == 0
-        self._remark_on_flags(batch, answers[:, -1])
-        statuses = remarks.statuses()
-        ok = statuses == 0
-        money = np.where(ok, answers[:, :4].T, np.nan)
-        ratio, verdict = self._verdicts_of(batch, money, ok)
+    def score(self, batch: Batch, outputs: Outputs, label: str) -> Scored:
+        manifest = self.price_model.manifest
+        names, currency_of = cells.distinct(batch.currency)
+        currencies = [name or None for name in names], currency_of
+        quotes = quote_columns(self.price_model, batch.rows, outputs, batch.messages, batch.asking, currencies)
+        messages = quotes.messages
+        ok = messages.having("ok")
+        if self.reading.columns.price_doubt:
+            text = f"No verdict. {self.reading.columns.price_doubt}"
+            messages = messages.adding_where(ok, Message("ok", "price_not_settled", None, text))
+        money = (np.where(ok, outputs[name.removeprefix("quote_")], np.nan) for name in MONEY_COLUMNS)
         columns = (
             *(pl.Series(amounts, nan_to_null=True) for amounts in money),
-            _words(CONFIDENCE, answers[:, 5], ok),
-            ratio,
-            verdict,
-            self._cut_grades(batch.rows, gradable),
-            *(_words([word], statuses, ok) for word in (manifest.currency, manifest.price_date)),
+            _words(CONFIDENCE, outputs["doubt"], ok),
+            pl.Series(quotes.asking_ratio, nan_to_null=True),
+            _words(VERDICTS, quotes.verdicts, quotes.verdicts != NO_VERDICT),
+            self._cut_grades(batch.rows, batch.messages.having("ok")),
+            *(_words([word], messages.statuses, ok) for word in (manifest.currency, manifest.price_date)),
             pl.repeat(label, len(ok), eager=True),
-            pl.Series(STATUSES).gather(statuses),
-            remarks.messages(),
+            pl.Series(STATUSES).gather(messages.statuses),
+            pl.Series(messages.texts(), dtype=pl.String).gather(messages.group_of),
         )
-        return Scored(batch, pl.DataFrame(dict(zip(QUOTE_COLUMNS, columns, strict=True))))
+        return Scored(batch, pl.DataFrame(dict(zip(QUOTE_COLUMNS, columns, strict=True))), messages)
 
     def summary(self) -> Summary:
         refused = dict.fromkeys(STATUSES[1:], 0)
@@ -132,40 +137,16 @@ class Scorer:
 
     def _score_frame(self, frame: pl.DataFrame) -> Scored:
         batch = self.reading.read(frame)
-        return self.score(batch, self.price_model.table(batch.rows), self.price_model.label)
-
-    def _remark_on_flags(self, batch: Batch, flags: Table) -> None:
-        rows = np.flatnonzero(flags > 0)
-        cases, which = np.unique(flags[rows] * 2 + batch.rows[rows, COLUMN["origin"]], return_inverse=True)
-        found = (self.price_model.findings(*divmod(case, 2)) for case in cases.tolist())
-        said = [from_faults("unsupported", refusals) + from_warnings(warnings) for refusals, warnings in found]
-        batch.remarks.add(rows, which, said)
-
-    def _verdicts_of(self, batch: Batch, money: Table, ok: np.ndarray) -> tuple[pl.Series, pl.Series]:
-        judge, remarks = self.price_model.judge, batch.remarks
-        if self.reading.columns.price_doubt:
-            message = f"No verdict. {self.reading.columns.price_doubt}"
-            remarks.add_where(ok, Remark("ok", "price_not_settled", None, message))
-        asked = ok & (batch.asking > 0)
-        for currency in batch.currency.drop_nulls().unique():
-            if warning := judge.currency_warning(currency):
-                foreign = asked & batch.currency.eq_missing(currency).to_numpy()
-                remarks.add_where(foreign, *from_warnings([warning]))
-                asked &= ~foreign
-        ratio, place = compare(np.where(asked, batch.asking, np.nan), money[0], money[2], money[3])
-        warnings = [judge.age_warning(verdict) for verdict in VERDICTS]
-        withheld = asked & np.array([warning is not None for warning in warnings])[place]
-        remarks.add_where(withheld, *from_warnings(warnings)[:1])
-        return pl.Series(ratio, nan_to_null=True), _words(VERDICTS, place, asked & ~withheld)
+        return self.score(batch, self.price_model.outputs(batch.rows), self.price_model.label)
 
     def _cut_grades(self, rows: Rows, valid: np.ndarray) -> pl.Series:
         depth, table, x, y, z = (rows[:, COLUMN[name]] for name in ("depth", "table", "x", "y", "z"))
         graded = valid & (table > 0) & ~lacks_depth(depth, x, y, z)
         best = np.zeros(len(rows), np.int64)
         if graded.any():
-            chances = self._cut_model.table(rows[graded])
-            best[graded] = chances[:, :-1].argmax(axis=1)
-            graded[graded] = answered(chances, self._cut_model.manifest.onnx.flags)
+            outputs = self._cut_model.outputs(rows[graded])
+            best[graded] = self._cut_model.likeliest(outputs)
+            graded[graded] = outputs.answered
         return _words(self._cut_model.grades, best, graded)
 
     def _note_furthest(self, scored: Scored) -> None:

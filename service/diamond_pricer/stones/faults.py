@@ -2,54 +2,34 @@
 
 from difflib import get_close_matches
 
-from pydantic_core import ErrorDetails, ValidationError
-
-from diamond_pricer.errors import Fault, InvalidStone, quoted
-from diamond_pricer.stones.fields import ASKING_PRICE, FIELDS
-
-LONGEST_ID = 200
-ACCEPTS = {
-    **{name: field.accepts for name, field in FIELDS.items()},
-    "measurements": "three sizes in mm, such as 6.42-6.46x3.98",
-    "asking_price": ASKING_PRICE.accepts,
-    "currency": "a three-letter code, such as USD",
-    "id": f"text of up to {LONGEST_ID} characters, or a whole number",
-}
-NO_DEPTH = Fault(
-    field="depth",
-    code="missing",
-    message="A cut grade needs depth, or all three measurements.",
-    accepts=ACCEPTS["depth"],
-)
+from diamond_pricer.errors import Fault, quoted
+from diamond_pricer.stones.fields import INPUTS
 
 
 def fault(field: str, code: str, value: object = None) -> Fault:
-    """What to tell a user about a field that is `missing`, `unreadable` or `out_of_range`."""
     problem = {
         "missing": "is missing",
         "unreadable": f"can't be {quoted(value)}",
         "out_of_range": f"{quoted(value)} is out of range",
+        "ambiguous": f"{quoted(value)} could be two numbers, since its mark may part thousands or decimals",
+        "contradiction": f"{quoted(value)} is not the currency written in asking_price",
     }[code]
-    accepts = ACCEPTS[field]
+    accepts = "the amount with no mark between thousands, and two decimals at most"
+    accepts = accepts if code == "ambiguous" else INPUTS[field].accepts
     return Fault(field=field, code=code, message=f"{field} {problem}: give {accepts}.", accepts=accepts)
 
 
-def _fault_of(error: ErrorDetails) -> Fault:
-    if not error["loc"]:
-        if error["type"] == "json_invalid":
-            return Fault(field=None, code="invalid_json", message=f"{error['msg']}.", accepts="a JSON object")
-        message = f"Expected an object, not {quoted(error['input'])}."
-        return Fault(field=None, code="not_an_object", message=message, accepts="a JSON object")
-    name = str(error["loc"][0])[:40]
-    if name not in ACCEPTS:
-        close = get_close_matches(name.lower(), ACCEPTS, n=1)
-        message = f"{quoted(name)} is not a field of a stone." + (f" Did you mean {close[0]}?" if close else "")
-        return Fault(field=name, code="unknown_field", message=message, accepts=", ".join(ACCEPTS))
-    cause = "missing" if error["type"] == "missing" else str(error.get("ctx", {}).get("error"))
-    return fault(name, cause if cause in ("missing", "out_of_range") else "unreadable", error["input"])
+def unknown_field(key: object) -> Fault:
+    name = str(key)[:40]
+    close = get_close_matches(name.lower(), INPUTS, n=1)
+    message = f"{quoted(name)} is not a field of a stone." + (f" Did you mean {close[0]}?" if close else "")
+    return Fault(field=name, code="unknown_field", message=message, accepts=", ".join(INPUTS))
 
 
-def invalid_stone(error: ValidationError) -> InvalidStone:
-    # A field's last error is that of its most lenient reading, which says the most.
-    last = {detail["loc"][:1]: detail for detail in error.errors(include_url=False)}
-    return InvalidStone([_fault_of(detail) for detail in list(last.values())[: len(ACCEPTS)]])
+def not_an_object(value: object) -> Fault:
+    message = f"Expected an object, not {quoted(value)}."
+    return Fault(field=None, code="not_an_object", message=message, accepts="a JSON object")
+
+
+def invalid_json(error: ValueError) -> Fault:
+    return Fault(field=None, code="invalid_json", message=f"Invalid JSON: {error}.", accepts="a JSON object")

@@ -1,107 +1,247 @@
-"""The one declaration of a stone's fields. The JSON validator, its schema and the file reader come from it."""
+"""The one declaration of a stone's fields. The checks, the file reader, OpenAPI, the form and training come from it."""
 
-from dataclasses import dataclass
-from math import nan
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from diamond_pricer.stones import grades
-from diamond_pricer.stones.grades import Scale
-from diamond_pricer.stones.numbers import is_blank, parse_number
+from diamond_pricer.stones.kinds import Grade, Number, Role, Text
 
 Rows = NDArray[np.float32]
-# Rules that serve one stone and whole columns alike are written as arithmetic over this type.
-Amount = TypeVar("Amount", float, NDArray[np.float64])
+LONGEST_ID = 200
+_NOT_FANCY = ("none", "n", "no", "0", "false", "white")
 
-
-@dataclass(frozen=True)
-class Number:
-    name: str
-    about: str
-    unit: str
-    least: float
-    most: float
-    default: float = nan
-
-    @property
-    def accepts(self) -> str:
-        return f"a number from {self.least:,.10g} to {self.most:,.12g} {self.unit}".strip()
-
-    def in_unit(self, value: Amount) -> Amount:
-        """Spreadsheets hold 61.5% as 0.615."""
-        return value * (1 + 99 * (value <= 1)) if self.unit == "percent" else value
-
-    def read(self, value: object) -> float:
-        """The value in its unit, or NaN for unknown. Raises ValueError for anything else."""
-        if value is None or (isinstance(value, str) and is_blank(value)):
-            return nan
-        number = parse_number(value) if isinstance(value, str) else value
-        if isinstance(number, bool) or not isinstance(number, int | float):
-            raise ValueError("unreadable")
-        if number == 0:
-            return nan
-        if not self.least <= self.in_unit(number) <= self.most:
-            raise ValueError("out_of_range")
-        return float(self.in_unit(number))
-
-
-@dataclass(frozen=True)
-class Grade:
-    name: str
-    about: str
-    scale: Scale
-    default: float = nan
-
-    @property
-    def accepts(self) -> str:
-        if self.scale is grades.COLOR:
-            return "a letter from D to Z, or a range such as G-H"
-        return "one of " + ", ".join(self.scale.names[:: -1 if self.scale.ordered else 1])
-
-    def read(self, value: object) -> float:
-        """The grade's rank, or the default for a blank. Raises ValueError for anything else."""
-        text = str(value) if isinstance(value, bool) and self.scale is grades.TREATED else value
-        if text is None or (isinstance(text, str) and is_blank(text)):
-            return self.default
-        rank = self.scale.rank(text) if isinstance(text, str) and len(text) <= 100 else None
-        if rank is None:
-            raise ValueError("unreadable")
-        return float(rank)
-
-
-_GRADES = (
-    Grade("color", "Colour grade.", grades.COLOR),
-    Grade("clarity", "Clarity grade.", grades.CLARITY),
-    Grade("cut", "Cut grade.", grades.MAKE),
-    Grade("polish", "Polish grade.", grades.MAKE),
-    Grade("symmetry", "Symmetry grade.", grades.MAKE),
-    Grade("fluorescence", "Strength of fluorescence. `None` is a grade.", grades.FLUORESCENCE),
-    Grade("lab", "The laboratory that graded the stone.", grades.LAB),
-    Grade("shape", "Shape. Round unless given.", grades.SHAPE, default=0),
-    Grade("origin", "Natural unless given.", grades.ORIGIN, default=0),
-    Grade("treated", "Whether colour or clarity was enhanced.", grades.TREATED, default=0),
+# In the order in which a form shows them.
+_FIELDS: tuple[Grade | Number, ...] = (
+    Number(
+        name="carat",
+        label="Carat",
+        about="Weight.",
+        headers="Carat,Carats,Carat Weight,Weight,Ct,Cts,Crt,Wt,Ct Wt,Carat Wt|Size",
+        required=("price", "cut"),
+        unit="ct",
+        least=0.001,
+        most=500,
+    ),
+    Grade(
+        name="color",
+        label="Colour",
+        about="Colour grade. A fancy colour needs none.",
+        headers="Color,Colour,Color Grade,Colour Grade,Col,Clr|DispColor",
+        role=Role.RISING,
+        required=("price",),
+        scale=grades.COLOR,
+    ),
+    Grade(
+        name="clarity",
+        label="Clarity",
+        about="Clarity grade.",
+        headers="Clarity,Clarity Grade,Purity,Cla,Clar,Clr|DispClarity",
+        role=Role.RISING,
+        required=("price",),
+        scale=grades.CLARITY,
+    ),
+    Grade(
+        name="cut", label="Cut", about="Cut grade.", headers="Cut Grade,Make|Cut", role=Role.RISING, scale=grades.MAKE
+    ),
+    Grade(
+        name="shape",
+        label="Shape",
+        about="Shape. Round unless given.",
+        headers="Shape,Shape/Cut,Shape Name,Shp|Cut",
+        role=Role.CATEGORY,
+        default=0,
+        may_be_ignored=False,
+        scale=grades.SHAPE,
+    ),
+    Grade(
+        name="origin",
+        label="Origin",
+        about="Natural unless given.",
+        headers="Origin,Diamond Type,Stone Type,Natural/Lab,Natural/Lab Grown,Lab Grown"
+        "|Type,Growth Type,Growth Method,Growth Process,Category,Lab",
+        role=Role.MARKET,
+        default=0,
+        may_be_ignored=False,
+        scale=grades.ORIGIN,
+    ),
+    Grade(
+        name="polish",
+        label="Polish",
+        about="Polish grade.",
+        headers="Polish,Pol,Polish Grade",
+        role=Role.RISING,
+        scale=grades.MAKE,
+    ),
+    Grade(
+        name="symmetry",
+        label="Symmetry",
+        about="Symmetry grade.",
+        headers="Symmetry,Sym,Symm,Symmetry Grade",
+        role=Role.RISING,
+        scale=grades.MAKE,
+    ),
+    Grade(
+        name="fluorescence",
+        label="Fluorescence",
+        about="Strength of fluorescence. `None` is a grade.",
+        headers="Fluorescence Intensity,Fluor Intensity|Fluorescence,Fluor,Flour,Fluro,Fluo,Flo,Flr,Fl",
+        role=Role.CURVE,
+        scale=grades.FLUORESCENCE,
+    ),
+    Grade(
+        name="lab",
+        label="Lab",
+        about="The laboratory that graded the stone. `None` means no report, and any unlisted lab is `Other`.",
+        headers="Lab,Grading Lab,Certifier,Certificate Lab,Cert Lab,Laboratory|Grading Report,Report,Cert,Certificate",
+        role=Role.CATEGORY,
+        scale=grades.LAB,
+        unlisted=grades.unlisted_lab,
+    ),
+    Number(
+        name="depth",
+        label="Depth %",
+        about="Total depth.",
+        headers="Depth %,Depth Percent,Depth Percentage,Depth Pct,Dep%,Total Depth %,TD%|Depth,Total Depth,Dep,TD",
+        role=Role.CURVE,
+        unit="percent",
+        least=15,
+        most=110,
+    ),
+    Number(
+        name="table",
+        label="Table %",
+        about="Width of the table.",
+        headers="Table %,Table Percent,Table Percentage,Table Pct,Tab%,Tbl%|Table,Tab,Tbl",
+        role=Role.CURVE,
+        required=("cut",),
+        unit="percent",
+        least=15,
+        most=100,
+    ),
+    Number(
+        name="x",
+        label="Length, mm",
+        about="Length, or one diameter.",
+        headers="x,Length,Meas Length,M1,Min Diameter",
+        unit="mm",
+        least=0.3,
+        most=80,
+    ),
+    Number(
+        name="y",
+        label="Width, mm",
+        about="Width, or the other diameter.",
+        headers="y,Width,Meas Width,M2,Max Diameter",
+        unit="mm",
+        least=0.3,
+        most=80,
+    ),
+    Number(
+        name="z",
+        label="Height, mm",
+        about="Height.",
+        headers="z,Height,Meas Depth,M3|Depth",
+        unit="mm",
+        least=0.2,
+        most=60,
+    ),
+    Grade(
+        name="fancy_color",
+        label="Fancy colour",
+        about="The hue of a fancy colour, perhaps modified.",
+        headers="Fancy Color,Fancy Colour,Fancy Color Main Body,Fancy",
+        may_be_ignored=False,
+        scale=grades.FANCY_COLOR,
+        blanks=_NOT_FANCY,
+    ),
+    Grade(
+        name="fancy_intensity",
+        label="Fancy intensity",
+        about="The intensity of a fancy colour.",
+        headers="Fancy Intensity,Fancy Color Intensity,Fancy Colour Intensity",
+        scale=grades.FANCY_INTENSITY,
+        blanks=_NOT_FANCY,
+    ),
+    Grade(
+        name="shade",
+        label="Shade",
+        about="A tinge that the colour grade doesn't show.",
+        headers="Shade,Tinge,Color Shade",
+        role=Role.CATEGORY,
+        scale=grades.SHADE,
+    ),
+    Grade(
+        name="milky",
+        label="Milky",
+        about="Whether the stone looks hazy.",
+        headers="Milky,Milkiness",
+        role=Role.RISING,
+        scale=grades.MILKY,
+    ),
+    Grade(
+        name="eye_clean",
+        label="Eye-clean",
+        about="Whether no inclusion shows to the naked eye.",
+        headers="Eye Clean",
+        role=Role.RISING,
+        scale=grades.EYE_CLEAN,
+    ),
+    Grade(
+        name="treated",
+        label="Treated",
+        about="Whether colour or clarity was enhanced.",
+        headers="Treated,Treatment,Treatments,Enhancement,Enhanced,Clarity Enhanced",
+        role=Role.MARKET,
+        default=0,
+        may_be_ignored=False,
+        scale=grades.TREATED,
+    ),
 )
-_NUMBERS = (
-    Number("carat", "Weight.", "ct", 0.001, 500),
-    Number("depth", "Total depth.", "percent", 15, 110),
-    Number("table", "Width of the table.", "percent", 15, 100),
-    Number("x", "Length, or one diameter.", "mm", 0.3, 80),
-    Number("y", "Width, or the other diameter.", "mm", 0.3, 80),
-    Number("z", "Height.", "mm", 0.2, 60),
+
+# These come with a stone, but have no column in its row of numbers.
+MEASUREMENTS = Text(
+    name="measurements",
+    label="Measurements, mm",
+    about="In place of x, y and z.",
+    headers="Measurements,Measurement,Dimensions,Dimension,LxWxH,Meas|Size",
+    accepts="three sizes in mm, such as 6.42-6.46x3.98",
 )
-ASKING_PRICE = Number("asking_price", "The total asked for the stone.", "", 0.01, 100_000_000_000)
+ASKING_PRICE = Number(
+    name="asking_price",
+    label="Asking price, total",
+    about="The total asked for the stone. A currency beside the amount counts.",
+    unit="",
+    least=0.01,
+    most=100_000_000_000,
+)
+CURRENCY = Text(
+    name="currency",
+    label="Currency",
+    about="Of the asking price. By default, the model's.",
+    accepts="a three-letter code, such as USD",
+)
+ID = Text(
+    name="id",
+    label="Stock number",
+    about="Echoed.",
+    accepts=f"text of up to {LONGEST_ID} characters, or a whole number",
+)
 
-GRADES = {field.name: field for field in _GRADES}
-NUMBERS = {field.name: field for field in _NUMBERS}
-FIELDS: dict[str, Grade | Number] = {**GRADES, **NUMBERS}
+FIELDS = {field.name: field for field in _FIELDS}
+GRADES = {field.name: field for field in _FIELDS if isinstance(field, Grade)}
+NUMBERS = {field.name: field for field in _FIELDS if isinstance(field, Number)}
+# Everything that a user may give.
+INPUTS: dict[str, Grade | Number | Text] = {
+    field.name: field for field in (*_FIELDS, MEASUREMENTS, ASKING_PRICE, CURRENCY, ID)
+}
 
-# The row of numbers that every model takes: ranks, then measures, with NaN for unknown.
+# The row of numbers: each grade's rank and each number, with NaN for unknown.
 COLUMNS = tuple(FIELDS)
 COLUMN = {name: index for index, name in enumerate(COLUMNS)}
 RANKS = {name: list(field.scale.names) for name, field in GRADES.items()}
-SIZES = slice(COLUMN["x"], COLUMN["z"] + 1)
+SIZES = [COLUMN[name] for name in "xyz"]
 
 
 def at_weight(rows: Rows, carats: NDArray[np.floating[Any]]) -> Rows:

@@ -3,11 +3,10 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from diamond_pricer.errors import Fault
-from diamond_pricer.stones.fields import Amount
 from diamond_pricer.stones.grades import SHAPE
+from diamond_pricer.stones.kinds import Amount
 
 
 class Build(NamedTuple):
@@ -35,16 +34,9 @@ _BUILD_PARTS = np.array(BUILDS).T.copy()
 WEIGHT, DEPTH, OUTLINE = 1, 2, 4
 
 
-def builds_of(shapes: NDArray[np.float64]) -> Any:
-    """A build whose three parts are columns."""
-    return tuple(part.take(shapes.astype(np.intp)) for part in _BUILD_PARTS)
-
-
-def contradictions(
-    carat: Amount, depth: Amount, x: Amount, y: Amount, z: Amount, build: tuple[Amount, Amount, Amount]
-) -> Any:
+def contradictions(carat: Amount, depth: Amount, x: Amount, y: Amount, z: Amount, shape: Amount) -> Any:
     """A bit for each contradiction, or 0. An unknown is NaN, which fails every comparison."""
-    carats_per_mm3, slack, longest = build
+    carats_per_mm3, slack, longest = _build_of(shape)
     face = x * y
     height = carat / (face * carats_per_mm3)
     square = height * height
@@ -55,6 +47,11 @@ def contradictions(
     under, over = girdle * 0.87, girdle * 1.15
     deep = ((under > x) & (under > y)) | ((over < x) & (over < y))
     return weight * WEIGHT + deep * DEPTH + ((x > longest * y) | (y > longest * x)) * OUTLINE
+
+
+def _build_of(shape: Amount) -> Any:
+    """For a column of shapes, a build whose three parts are columns."""
+    return _BUILD_PARTS.take(shape.astype(np.intp), axis=1) if isinstance(shape, np.ndarray) else BUILDS[int(shape)]
 
 
 def explain_contradictions(bits: int, shape: float) -> list[Fault]:

@@ -1,11 +1,13 @@
 """The trade's grades and the ways it spells them.
 
-A grade's rank is its place in the scale. Stored models depend on ranks, so a scale only grows at its end.
+A grade's rank is its place in the scale. Stored models know grades by name, so a name never changes.
 """
 
 import re
 import unicodedata
 from collections.abc import Callable, Mapping
+
+from diamond_pricer.stones import fancy
 
 # Fancy colours and enhanced clarities are real, but have no place among the ordinary grades.
 OFF_SCALE = -1
@@ -30,7 +32,10 @@ class Scale:
         ordered: bool = False,
         otherwise: Callable[[str], str | None] = lambda key: None,
         off_scale: str | None = None,
+        broader: Mapping[str, str] | None = None,
     ) -> None:
+        """`broader` says what a value counts as in a model that was made before the scale had it."""
+        self.broader = broader or {}
         self.names = tuple(spellings)
         self.ordered = ordered
         self.off_scale = off_scale
@@ -66,14 +71,8 @@ class Scale:
         return None if meant is None else self._ranks.get(_key(meant))
 
 
-_FANCY = re.compile(
-    r"FANCY|YELLOW|PINK|BLUE|GREEN|BROWN|ORANG|PURPL|VIOLET|GR[AE]Y|BLACK|\bRED\b|CHAMPAGNE|COGNAC|CHAMELEON"
-    r"|^F(L|I|V|D|DP|DK)?(B|G|O|BR|GR)?(Y|P|PK|B|BL|BN|BR|O|OR|GN|GR|C)$|^F[LIV]G$"
-)
-
-
 def _other_color(text: str) -> str | None:
-    if _FANCY.search(text):
+    if fancy.is_fancy(text):
         return "Fancy"
     # GH and DEF are ranges with the dash left out. FG may also be fancy green, so it is not guessed.
     return text[-1] if text != "FG" and 1 < len(text) < 4 and text in "DEFGHIJKLMNOPQRSTUVWXYZ" else None
@@ -91,6 +90,8 @@ def _without_glow_color(text: str) -> str:
 
 
 def _lab_by_prefix(text: str) -> str | None:
+    if re.match(r"EGL\W*(U\.?S|NY|LA\b|NEW YORK|LOS ANGELES|CANADA)", text):
+        return "EGL USA"
     lab = re.match(r"EGL|GIA|IGI|HRD|AGS|GCAL|GSI", text)
     return lab[0] if lab else None
 
@@ -193,11 +194,59 @@ LAB = Scale(
         "GSI": "",
         "None": "No Cert,NC,Non Cert,Uncertified",
         "Other": "In House,Own",
+        "EGL USA": "",
     },
     otherwise=_lab_by_prefix,
+    broader={"EGL USA": "EGL"},
 )
 YES_NO = Scale({"false": "No,N,0", "true": "Yes,Y,1"})
 TREATED = Scale(
     {"false": "No,N,0,None,Untreated,Natural,No Treatment,Not Treated,As Grown", "true": "Yes,Y,1,Treated"},
     otherwise=_any_treatment,
 )
+FANCY_COLOR = Scale(dict.fromkeys(fancy.COLORS, ""), otherwise=fancy.color_in, off_scale="Fancy")
+FANCY_INTENSITY = Scale(
+    {
+        "Faint": "FNT",
+        "Very Light": "VL",
+        "Light": "L,LT",
+        "Fancy Light": "FL,FCL",
+        "Fancy": "FC",
+        "Fancy Intense": "FI,I",
+        "Fancy Vivid": "FV,V",
+        "Fancy Deep": "FDP,D",
+        "Fancy Dark": "FDK,FCD",
+    },
+    otherwise=fancy.intensity_in,
+)
+SHADE = Scale(
+    {
+        "None": "N,No,NON,NN,NIL,False,White,WH,WHT,No Shade,No Tinge,No BGM",
+        "Brown": "B,BR,BRN,Brownish,LB,VLB,B1,B2,B3",
+        "Green": "GR,GRN,Greenish,LGR",
+        "Gray": "Grey,GY,GRY,Grayish,Greyish",
+        "Yellow": "YL,YLW,Yellowish",
+        "Blue": "BL,Bluish,Blue Nuance",
+        "Pink": "PK,Pinkish",
+        "Mixed": "Mix,MT,Mix Tinge,Mixed Tinge,Other,Yes,True",
+    },
+    otherwise=lambda text: re.sub(r"\b(VERY|FAINT|LIGHT|SLIGHT|MEDIUM|STRONG|DARK|TINGE|TINT|SHADE)\b", "", text),
+)
+MILKY = Scale(
+    {
+        "Yes": "Y,1,True,Milky,M2,M3,Medium,Heavy,Medium Milky,Heavy Milky",
+        "Light": "M1,ML1,LM,Slight,Light Milky,Slightly Milky",
+        "No": "N,0,False,None,NON,NIL,M0,NM,No Milky,Not Milky,No BGM",
+    },
+    ordered=True,
+)
+EYE_CLEAN = Scale(
+    {"No": "N,0,False,E2,E3,Not Eye Clean", "Borderline": "BL,E1", "Yes": "Y,1,True,E0,EC,Eye Clean,100%"},
+    ordered=True,
+)
+
+
+def unlisted_lab(text: str) -> str | None:
+    """Any name can be a lab's. A report number, a yes or a no, and word of the stone's origin can't."""
+    is_name = re.fullmatch(r"[^\W\d][^\d]{1,59}", text.strip()) and not re.search(r"(?i)grown|created|://", text)
+    return "Other" if is_name and ORIGIN.rank(text) is None and YES_NO.rank(text) is None else None

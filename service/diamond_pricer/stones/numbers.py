@@ -41,6 +41,11 @@ def parse_number(text: str, decimal: DecimalMark = ".") -> float | None:
     return float(re.sub(GROUPER[decimal], "", bare).replace(",", "."))
 
 
+def parse_size(text: str) -> float | None:
+    """A weight, millimetres or a percentage. None reaches a thousand, so a comma can only be a decimal mark."""
+    return parse_number(text.replace(",", "."))
+
+
 def parse_measurements(text: str) -> tuple[float, float, float] | None:
     """Read `6.42-6.46x3.98` and its kin, in millimetres. A lone `0` is three unknowns."""
     found = re.match(MEASUREMENTS, normalize("NFKC", text)) if len(text) <= _LONGEST else None

@@ -1,202 +1,109 @@
-"""From JSON or a mapping to a checked stone, and from checked stones to rows of numbers."""
+"""From JSON or a mapping to one checked stone."""
 
-import re
-import struct
-from collections.abc import Callable, Mapping, Sequence
-from itertools import starmap
+from collections.abc import Mapping, Sequence
+from functools import partial
 from math import nan
 from operator import itemgetter
-from typing import Any, Literal
+from typing import Any, NamedTuple
 
 import numpy as np
-from pydantic_core import SchemaValidator, ValidationError
-from pydantic_core import core_schema as schema
+from pydantic_core import from_json
 
 from diamond_pricer.errors import Fault, InvalidStone
-from diamond_pricer.stones.faults import ACCEPTS, LONGEST_ID, NO_DEPTH, invalid_stone
-from diamond_pricer.stones.fields import ASKING_PRICE, COLUMN, COLUMNS, FIELDS, NUMBERS, Grade, Number, Rows
-from diamond_pricer.stones.geometry import BUILDS, builds_of, contradictions, explain_contradictions
-from diamond_pricer.stones.numbers import is_blank, parse_measurements
+from diamond_pricer.stones import faults, rules
+from diamond_pricer.stones.fields import ASKING_PRICE, COLUMNS, INPUTS, LONGEST_ID, Rows
+from diamond_pricer.stones.kinds import Task
+from diamond_pricer.stones.money import currency_in, one_currency, parse_amount, read_currency
 
-Task = Literal["price", "cut"]
-# Every field is present: grades as ranks, and unknown numbers and grades as NaN.
-Stone = dict[str, Any]
-
-REQUIRED: dict[Task, tuple[str, ...]] = {"price": ("carat", "color", "clarity"), "cut": ("carat", "table")}
+StoneId = str | int | None
 _row_of = itemgetter(*COLUMNS)
-_pack_row = struct.Struct(f"{len(COLUMNS)}f").pack
-_sizes_of = itemgetter("carat", "depth", "x", "y", "z", "shape", "measurements")
-_measurements_of = itemgetter("measurements")
-_CROSS_CHECKED = [COLUMN[name] for name in ("carat", "depth", "x", "y", "z", "shape")]
-_BUILD_OF = {float(rank): build for rank, build in enumerate(BUILDS)}
+_ORDER = {name: place for place, name in enumerate(INPUTS)}
 
 
-def to_rows(stones: Sequence[Stone]) -> Rows:
-    packed = b"".join(starmap(_pack_row, map(_row_of, stones)))
-    return np.ndarray((len(stones), len(COLUMNS)), np.float32, packed)
+class Stone(NamedTuple):
+    # A number for each of `COLUMNS`.
+    row: tuple[float, ...]
+    id: StoneId
+    # NaN if none is asked.
+    asking_price: float
+    currency: str | None
 
 
-def read_currency(value: object) -> str | None:
-    if value is None or (isinstance(value, str) and is_blank(value)):
-        return None
-    if not isinstance(value, str) or not re.fullmatch("[A-Za-z]{3}", value.strip()):
-        raise ValueError("unreadable")
-    return value.strip().upper()
+class Stones(NamedTuple):
+    """Checked stones, by column."""
+
+    rows: Rows
+    ids: Sequence[StoneId]
+    asking_prices: Sequence[float]
+    currencies: Sequence[str | None]
+
+    @classmethod
+    def of(cls, stones: Sequence[Stone]) -> "Stones":
+        rows, ids, asking_prices, currencies = zip(*stones, strict=True)
+        return cls(np.array(rows, np.float32), ids, asking_prices, currencies)
 
 
-def _read_measurements(value: object) -> tuple[float, ...] | None:
-    if value is None or (value == 0 and value is not False):
-        return None
-    sizes = parse_measurements(value) if isinstance(value, str) else None
-    if sizes is None:
-        raise ValueError("unreadable")
-    return tuple(NUMBERS[name].read(size) for name, size in zip("xyz", sizes, strict=True))
+def stone_from_json(body: bytes, task: Task) -> Stone:
+    try:
+        given = from_json(body)
+    except ValueError as error:
+        raise InvalidStone([faults.invalid_json(error)]) from None
+    return check_stone(given, task)
 
 
-def _take_measurements(stone: Stone) -> None:
-    x, y, z = stone["measurements"]
-    for name, options in (("x", (x, y)), ("y", (x, y)), ("z", (z,))):
-        if all(abs(stone[name] - size) > 0.011 for size in options):
-            message = f"measurements and {name} disagree: give only one of them."
-            accepts = ACCEPTS["measurements"]
-            raise InvalidStone([Fault(field="measurements", code="contradiction", message=message, accepts=accepts)])
-    if x == x and y == y:
-        stone.update(x=x, y=y)
-    if z == z:
-        stone["z"] = z
+def check_stone(given: Any, task: Task) -> Stone:
+    """Raises `InvalidStone`, with every field at fault."""
+    if type(given) is not dict and not isinstance(given, Mapping):
+        raise InvalidStone([faults.not_an_object(given)])
+    readers, found = rules.READERS[task], []
+    values: dict[str, float] = {}
+    for name, value in given.items():
+        if name in readers:
+            try:
+                values.update(readers[name](value))
+            except ValueError as error:
+                found.append(faults.fault(name, str(error), value))
+        elif name not in INPUTS and len(found) < len(INPUTS):
+            found.append(faults.unknown_field(name))
+    stone, contradictions = rules.combine(values, task)
+    for name in rules.REQUIRED[task]:
+        if stone[name] != stone[name] and all(fault["field"] != name for fault in found):
+            found.append(faults.fault(name, "missing"))
+    stock_number, asking_price, currency, more = read_offer(given)
+    if found or more:
+        raise InvalidStone(in_field_order(found + more))
+    if contradictions:
+        raise InvalidStone(rules.explain(contradictions, stone["shape"]))
+    return Stone(_row_of(stone), stock_number, asking_price, currency)
 
 
-class _Ranks(dict[str, float]):
-    """Remembers spellings, so that pydantic finds the usual ones without running any Python."""
-
-    def __init__(self, read: Callable[[object], float]) -> None:
-        self._read = read
-
-    def __missing__(self, spelling: str) -> float:
-        rank = self._read(spelling)
-        if len(self) < 1000 and len(spelling) < 40:
-            self[spelling] = rank
-        return rank
-
-
-def _required(read: Callable[[object], float]) -> Callable[[object], float]:
-    def read_known(value: object) -> float:
-        number = read(value)
-        if number != number:
-            raise ValueError("missing")
-        return number
-
-    return read_known
-
-
-def _field_schema(field: Grade | Number, required: bool) -> schema.TypedDictField:
-    read = _required(field.read) if required else field.read
-    text = schema.str_schema(strict=True, max_length=100)
-    usual: list[schema.CoreSchema]
-    if isinstance(field, Grade):
-        usual = [schema.no_info_after_validator_function(_Ranks(read).__getitem__, text)]
-    else:
-        bounds: Any = {"ge": field.least, "le": field.most, "allow_inf_nan": False}
-        usual = [schema.float_schema(strict=True, **bounds), schema.chain_schema([text, schema.float_schema(**bounds)])]
-    either = schema.union_schema([*usual, schema.no_info_plain_validator_function(read)], mode="left_to_right")
-    return schema.typed_dict_field(either) if required else _optional(either, field.default)
+def read_offer(given: Mapping[str, Any]) -> tuple[StoneId, float, str | None, list[Fault]]:
+    """What a seller says beside the stone itself: its id, its price and the currency. Then any faults in those."""
+    stock_number, price, stated = given.get("id"), given.get("asking_price"), given.get("currency")
+    amount, currency, found = nan, None, []
+    if stock_number is not None and not _is_id(stock_number):
+        found.append(faults.fault("id", "unreadable", stock_number))
+    if price is None and stated is None:
+        return stock_number, amount, currency, found
+    try:
+        # The weight shows which decimal mark its writer uses.
+        weight = given.get("carat")
+        decimal: Any = "," if isinstance(weight, str) and "," in weight else "."
+        amount = ASKING_PRICE.read(price, partial(parse_amount, decimal=decimal))
+    except ValueError as error:
+        found.append(faults.fault("asking_price", str(error), price))
+    try:
+        currency = one_currency(read_currency(stated), currency_in(price) if isinstance(price, str) else None)
+    except ValueError as error:
+        found.append(faults.fault("currency", str(error), stated))
+    return stock_number, amount, currency, found
 
 
-def _optional(inner: schema.CoreSchema, default: float | None = None) -> schema.TypedDictField:
-    return schema.typed_dict_field(schema.with_default_schema(inner, default=default), required=False)
+def in_field_order(found: list[Fault]) -> list[Fault]:
+    return sorted(found, key=lambda fault: _ORDER.get(fault["field"] or "", len(_ORDER)))
 
 
-def _fields_schema(task: Task) -> schema.CoreSchema:
-    stock_number = schema.union_schema(
-        [schema.str_schema(strict=True, max_length=LONGEST_ID), schema.int_schema(strict=True, ge=-(2**63), lt=2**63)]
-    )
-    fields = {name: _field_schema(field, name in REQUIRED[task]) for name, field in FIELDS.items()} | {
-        "measurements": _optional(schema.no_info_plain_validator_function(_read_measurements)),
-        "asking_price": _field_schema(ASKING_PRICE, required=False),
-        "currency": _optional(schema.no_info_plain_validator_function(read_currency)),
-        "id": _optional(schema.nullable_schema(stock_number)),
-    }
-    if task == "cut":
-        fields["cut"] = _optional(schema.no_info_plain_validator_function(lambda grade: nan), nan)
-    return schema.typed_dict_schema(fields, extra_behavior="forbid")
-
-
-class StoneChecker:
-    """Checks stones for one task. Whatever is wrong with one comes as an `InvalidStone`."""
-
-    def __init__(self, task: Task) -> None:
-        self._needs_depth = task == "cut"
-        fields = _fields_schema(task)
-        self._one = SchemaValidator(fields)
-        one_or_error = schema.union_schema(
-            [fields, schema.no_info_plain_validator_function(self._error_in)], mode="left_to_right"
-        )
-        self._entry = one_or_error
-
-    def from_json(self, body: bytes) -> Stone:
-        try:
-            return self._cross_check(self._one.validate_json(body))
-        except ValidationError as error:
-            raise invalid_stone(error) from None
-
-    def from_mapping(self, stone: Mapping[str, Any]) -> Stone:
-        try:
-            return self._cross_check(self._one.validate_python(stone))
-        except ValidationError as error:
-            raise invalid_stone(error) from None
-
-    def batch_reader(self, most: int) -> Callable[[bytes], tuple[list[Stone | InvalidStone], list[Stone], Rows]]:
-        """A reader of `{"stones": [...]}`, which gives every entry, the valid ones, and their rows.
-
-        It raises `ValidationError` only for a fault in that wrapping.
-        """
-        listed = schema.typed_dict_field(schema.list_schema(self._entry, max_length=most))
-        validate = SchemaValidator(schema.typed_dict_schema({"stones": listed}, extra_behavior="forbid")).validate_json
-
-        def read(body: bytes) -> tuple[list[Stone | InvalidStone], list[Stone], Rows]:
-            entries = validate(body)["stones"]
-            places = [place for place, entry in enumerate(entries) if type(entry) is dict]
-            stones = [entries[place] for place in places]
-            rows = to_rows(stones)
-            # Columns find the few stones that need checking one by one.
-            carat, depth, x, y, z, shape = rows[:, _CROSS_CHECKED].T.astype(float)
-            suspect = contradictions(carat, depth, x, y, z, builds_of(shape)) > 0
-            suspect |= self._needs_depth & lacks_depth(depth, x, y, z)
-            suspect |= np.fromiter(map(bool, map(_measurements_of, stones)), bool, len(stones))
-            if not suspect.any():
-                return entries, stones, rows
-            for at in np.flatnonzero(suspect).tolist():
-                try:
-                    self._cross_check(stones[at])
-                except InvalidStone as error:
-                    entries[places[at]] = InvalidStone(error.faults)
-            stones = [entry for entry in entries if type(entry) is dict]
-            return entries, stones, to_rows(stones)
-
-        return read
-
-    def _error_in(self, stone: Any) -> Stone | InvalidStone:
-        try:
-            return self.from_mapping(stone)
-        except InvalidStone as error:
-            return InvalidStone(error.faults)
-
-    def _cross_check(self, stone: Stone) -> Stone:
-        carat, depth, x, y, z, shape, measurements = _sizes_of(stone)
-        if measurements:
-            _take_measurements(stone)
-            x, y, z = stone["x"], stone["y"], stone["z"]
-        if bits := contradictions(carat, depth, x, y, z, _BUILD_OF[shape]):
-            raise InvalidStone(explain_contradictions(bits, shape))
-        if self._needs_depth and lacks_depth(depth, x, y, z):
-            raise InvalidStone([NO_DEPTH])
-        return stone
-
-
-def lacks_depth(depth: Any, x: Any, y: Any, z: Any) -> Any:
-    """Whether the depth is neither given nor can be worked out, for one stone or for columns."""
-    volume = x * y * z
-    return (depth != depth) & (volume != volume)
-
-
-CHECKERS: dict[Task, StoneChecker] = {"price": StoneChecker("price"), "cut": StoneChecker("cut")}
+def _is_id(value: object) -> bool:
+    if isinstance(value, str):
+        return len(value) <= LONGEST_ID
+    return type(value) is int and -(2**63) <= value < 2**63

@@ -3,7 +3,7 @@
 import gzip
 import hashlib
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.resources import files
 from pathlib import Path
 
@@ -14,9 +14,10 @@ from diamond_pricer.errors import TrainingError
 from diamond_pricer.stock.formats.source import frame_table, open_table
 from diamond_pricer.stock.options import ReadingOptions
 from diamond_pricer.stock.reading import Batch, Reading
-from diamond_pricer.stock.rows.remarks import Remark, Remarks
 from diamond_pricer.stones.fields import COLUMN, RANKS, Rows
-from diamond_pricer.stones.stone import Task, lacks_depth
+from diamond_pricer.stones.kinds import Task
+from diamond_pricer.stones.messages import Message, RowMessages
+from diamond_pricer.stones.rules import lacks_depth
 from diamond_training.data.typos import mistyped_prices
 from diamond_training.graph.features import Floats
 
@@ -51,12 +52,12 @@ class Listings:
     # Every row of the file, in order.
     all_rows: Rows
     asking: Floats
-    remarks: Remarks
+    messages: RowMessages
     currency: str | None
 
     @property
     def kept(self) -> np.ndarray:
-        return np.asarray(self.remarks.statuses() == 0)
+        return self.messages.having("ok")
 
     @property
     def rows(self) -> Rows:
@@ -67,7 +68,9 @@ class Listings:
         return np.asarray(self.asking[self.kept])
 
     def set_aside(self) -> dict[str, int]:
-        return dict(Counter(self.remarks.reasons().filter(~self.kept)).most_common())
+        return dict(
+            Counter(np.array(self.messages.reasons())[self.messages.group_of[~self.kept]].tolist()).most_common()
+        )
 
 
 def open_source(path: Path | None, options: ReadingOptions, task: Task) -> Source:
@@ -94,9 +97,9 @@ def read_listings(reading: Reading, task: Task, cap: float | None = None) -> Lis
         raise TrainingError(f"Training takes {MOST_ROWS:,} rows at most. Give it a sample of the file.")
     batch = _whole(reading)
     if task == "cut":
-        _set_aside_for_cut(batch)
-    currency = _set_aside_for_price(batch, reading, cap) if task == "price" else None
-    listings = Listings(task, batch.rows, batch.asking, batch.remarks, currency)
+        batch = _set_aside_for_cut(batch)
+    batch, currency = _set_aside_for_price(batch, reading, cap) if task == "price" else (batch, None)
+    listings = Listings(task, batch.rows, batch.asking, batch.messages, currency)
     if listings.kept.sum() < FEWEST_STONES:
         reasons = ", ".join(f"{rows:,} {reason}" for reason, rows in listings.set_aside().items())
         raise TrainingError(
@@ -116,35 +119,41 @@ def _whole(reading: Reading) -> Batch:
     return reading.read(pl.concat(frames))
 
 
-def _set_aside(batch: Batch, rows: np.ndarray, code: str, message: str) -> None:
-    batch.remarks.add_where(rows & (batch.remarks.statuses() == 0), Remark("unsupported", code, None, message))
+def _set_aside(batch: Batch, rows: np.ndarray, code: str, text: str) -> Batch:
+    message = Message("unsupported", code, None, text)
+    return replace(batch, messages=batch.messages.adding_where(rows & batch.messages.having("ok"), message))
 
 
-def _set_aside_for_cut(batch: Batch) -> None:
+def _set_aside_for_cut(batch: Batch) -> Batch:
     depth, x, y, z, cut = (batch.rows[:, COLUMN[name]] for name in ("depth", "x", "y", "z", "cut"))
-    _set_aside(batch, np.isnan(cut), "no_cut_grade", "There is no cut grade to learn from.")
-    _set_aside(batch, lacks_depth(depth, x, y, z), "no_depth", "There is neither a depth nor measurements.")
+    batch = _set_aside(batch, np.isnan(cut), "no_cut_grade", "There is no cut grade to learn from.")
+    batch = _set_aside(batch, lacks_depth(depth, x, y, z), "no_depth", "There is neither a depth nor measurements.")
+    return batch
 
 
-def _set_aside_for_price(batch: Batch, reading: Reading, cap: float | None) -> str | None:
-    """Returns the currency of the rows that remain."""
+def _set_aside_for_price(batch: Batch, reading: Reading, cap: float | None) -> tuple[Batch, str | None]:
+    """Also gives the currency of the rows that remain."""
     color, clarity, treated, origin = (batch.rows[:, COLUMN[n]] for n in ("color", "clarity", "treated", "origin"))
-    _set_aside(batch, color < 0, "fancy_color", "Fancy colours are a market of their own.")
-    _set_aside(batch, (clarity < 0) | (treated > 0), "treated", "Treated stones are a market of their own.")
-    _set_aside(batch, np.isnan(batch.asking), "no_price", "There is no price to learn from.")
-    stated = batch.currency.filter(batch.remarks.statuses() == 0).mode().sort(nulls_last=True)
+    batch = _set_aside(batch, color < 0, "fancy_color", "Fancy colours are a market of their own.")
+    batch = _set_aside(batch, (clarity < 0) | (treated > 0), "treated", "Treated stones are a market of their own.")
+    batch = _set_aside(batch, np.isnan(batch.asking), "no_price", "There is no price to learn from.")
+    stated = batch.currency.filter(batch.messages.having("ok")).mode().sort(nulls_last=True)
     currency = reading.options.currency or (stated[0] if len(stated) else None)
     foreign = batch.currency.is_not_null() & batch.currency.ne_missing(currency)
     if currency is None:
         foreign &= batch.currency != "$"
-    _set_aside(batch, foreign.to_numpy(), "other_currency", "The price is not in the same currency as the rest.")
+    batch = _set_aside(
+        batch, foreign.to_numpy(), "other_currency", "The price is not in the same currency as the rest."
+    )
     if cap is not None:
-        _set_aside(batch, batch.asking > cap, "over_price_cap", "The price is over --price-cap.")
+        batch = _set_aside(batch, batch.asking > cap, "over_price_cap", "The price is over --price-cap.")
     for rank, name in enumerate(RANKS["origin"]):
-        own = (origin == rank) & (batch.remarks.statuses() == 0)
+        own = (origin == rank) & (batch.messages.having("ok"))
         if own.sum() >= FEWEST_OF_AN_ORIGIN:
             own[own] = mistyped_prices(batch.rows[own], batch.asking[own])
-            _set_aside(batch, own, "price_looks_mistyped", "The price is several times off that of like stones.")
+            batch = _set_aside(
+                batch, own, "price_looks_mistyped", "The price is several times off that of like stones."
+            )
         elif (origin != rank).any():
-            _set_aside(batch, own, "too_few_of_origin", f"There are under {FEWEST_OF_AN_ORIGIN} {name} stones.")
-    return None if currency == "$" else currency
+            batch = _set_aside(batch, own, "too_few_of_origin", f"There are under {FEWEST_OF_AN_ORIGIN} {name} stones.")
+    return batch, None if currency == "$" else currency

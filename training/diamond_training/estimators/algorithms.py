@@ -19,7 +19,7 @@ from sklearn.svm import SVC, SVR
 from xgboost import XGBClassifier, XGBRegressor
 
 from diamond_pricer.errors import TrainingError, quoted
-from diamond_pricer.stones.stone import Task
+from diamond_pricer.stones.kinds import Task
 from diamond_training.estimators import monotone
 from diamond_training.estimators.estimator import Fit
 

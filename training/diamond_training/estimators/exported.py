@@ -15,7 +15,7 @@ from sklearn.exceptions import ConvergenceWarning
 from xgboost import XGBModel
 
 from diamond_pricer.stones.fields import Rows
-from diamond_pricer.stones.stone import Task
+from diamond_pricer.stones.kinds import Task
 from diamond_training.estimators.algorithms import Algorithm
 from diamond_training.estimators.estimator import Lesson
 from diamond_training.graph.builder import ML_OPSET, OPSET, Graph, Tensor

@@ -44,6 +44,9 @@ class Graph:
     def split(self, tensor: Tensor, widths: Sequence[int]) -> list[Tensor]:
         return self.ops("Split", len(widths), tensor, self.constant(widths, np.int64), axis=1)
 
+    def columns(self, tensor: Tensor, places: Sequence[int]) -> Tensor:
+        return self.op("Gather", tensor, self.constant(places, np.int64), axis=1)
+
     def join(self, *tensors: Tensor) -> Tensor:
         return self.op("Concat", *tensors, axis=1)
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from diamond_pricer.registry.runtime import Runtime
 from diamond_pricer.stones.fields import COLUMN, GRADES, SIZES, Rows
-from diamond_pricer.stones.stone import Task
+from diamond_pricer.stones.kinds import Task
 from diamond_training.graph.builder import Graph, Tensor
 
 Floats = NDArray[np.float64]
@@ -23,7 +23,7 @@ MEASURE = {name: index for index, name in enumerate(MEASURES)}
 # A model's inputs: each measure with its blanks filled in, then whether each was blank.
 INPUTS = (*MEASURES, *(f"no_{name}" for name in MEASURES))
 
-ORDERED = tuple(name for name, field in GRADES.items() if field.scale.ordered)
+ORDERED = tuple(name for name, field in GRADES.items() if field.scale.ordered and name not in ("milky", "eye_clean"))
 _ALONE = ("cut", "polish", "symmetry", "fluorescence", "lab", "depth", "table")
 # The fields of a group are given or left out together.
 _OPTIONAL = {"price": [*((name,) for name in _ALONE), ("x", "y", "z")], "cut": [("color", "clarity"), ("x", "y", "z")]}
@@ -37,10 +37,13 @@ USED = {
 
 def add_measures(graph: Graph) -> Tensor:
     op = graph.op
-    grades, carat, depth, table, x, y, z = graph.split(graph.input, [len(GRADES), 1, 1, 1, 1, 1, 1])
+    grades = graph.columns(graph.input, [COLUMN[name] for name in GRADES])
+    carat, depth, table, x, y, z = (
+        graph.columns(graph.input, [COLUMN[n]]) for n in ("carat", "depth", "table", *"xyz")
+    )
     # A sum and a difference, unlike Min and Max, carry NaN through in every runtime.
     both, gap = op("Add", x, y), op("Abs", op("Sub", x, y))
-    is_round = op("Less", op("Gather", grades, graph.constant([COLUMN["shape"]], np.int64), axis=1), 0.5)
+    is_round = op("Less", graph.columns(graph.input, [COLUMN["shape"]]), 0.5)
     # Depth is a share of a round's mean diameter, and of any other shape's width.
     girdle = op("Where", is_round, both, op("Sub", both, gap))
     depth = op("Where", op("IsNaN", depth), op("Div", op("Mul", z, 200), girdle), depth)
@@ -91,7 +94,7 @@ def blanked(rows: Rows, task: Task, rng: np.random.Generator) -> Rows:
         copy[same] = rows[same]
     else:
         no_depth = np.isnan(rows[:, COLUMN["depth"]])
-        copy[no_depth, SIZES] = rows[no_depth, SIZES]
+        copy[:, SIZES] = np.where(no_depth[:, None], rows[:, SIZES], copy[:, SIZES])
     return copy
 
 

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from diamond_pricer.registry.manifest import Flag, Support
+from diamond_pricer.registry.outputs import Outputs
 from diamond_pricer.stones.fields import GRADES, RANKS, Rows
-from diamond_pricer.stones.stone import Task
+from diamond_pricer.stones.kinds import Task
 from diamond_training.graph.builder import Graph, Tensor
 from diamond_training.graph.features import ORDERED, known
 
@@ -43,6 +44,10 @@ class Rule(NamedTuple):
     high: float
     code: str | None = None
     doubt: int = 0
+
+
+def answered(answers: Rows) -> np.ndarray:
+    return Outputs(answers[:, -1:], ["flags"], FLAGS).answered
 
 
 def weight_limits(carats: Rows) -> tuple[float, float]:

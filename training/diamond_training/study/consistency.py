@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from diamond_pricer.stones.fields import at_weight
-from diamond_pricer.stones.stone import Task
+from diamond_pricer.stones.kinds import Task
 from diamond_training.study.entrants import Predict
 from diamond_training.study.scores import Scores, headline
 from diamond_training.study.stock import Stock

@@ -9,7 +9,7 @@ from scipy.special import softmax
 from xgboost import XGBClassifier, XGBRegressor
 
 from diamond_pricer.stones.fields import COLUMN, RANKS
-from diamond_pricer.stones.stone import Task
+from diamond_pricer.stones.kinds import Task
 from diamond_training.estimators.algorithms import ALGORITHMS, DEFAULT, NETWORK_FITS, Algorithm
 from diamond_training.estimators.estimator import Lesson
 from diamond_training.estimators.exported import fit_quietly, make_estimator

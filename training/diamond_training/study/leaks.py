@@ -3,8 +3,8 @@
 import numpy as np
 
 from diamond_pricer.stones.fields import RANKS
-from diamond_pricer.stones.geometry import builds_of, contradictions
-from diamond_pricer.stones.stone import Task
+from diamond_pricer.stones.geometry import contradictions
+from diamond_pricer.stones.kinds import Task
 from diamond_training.data.folds import split_by_stone, stones_of
 from diamond_training.study.entrants import LEAKY, Entrant
 from diamond_training.study.protocols import cross_validated, fields_for, random_folds, random_parts, thesis_entrant
@@ -59,7 +59,7 @@ def lda_without_slips(stock: Stock) -> Scores:
     """A few mistyped measurements swamp the small gap between the diameters, on which a linear model leans."""
     training, testing = (stock[part] for part in random_parts(len(stock), 0.8))
     carat, depth, x, y, z, shape = map(training.column, ("carat", "depth", "x", "y", "z", "shape"))
-    sound = training[contradictions(carat, depth, x, y, z, builds_of(shape)) == 0]
+    sound = training[contradictions(carat, depth, x, y, z, shape) == 0]
     chances = thesis_entrant("lda", "cut", sound).fit(sound)(testing)
     return {"rows_dropped": len(training) - len(sound), **score("cut", chances, testing.column("cut"))}
 

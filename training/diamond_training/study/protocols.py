@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.model_selection import ParameterGrid
 
 from diamond_pricer.stones.fields import GRADES
-from diamond_pricer.stones.stone import Task
+from diamond_pricer.stones.kinds import Task
 from diamond_training.data.folds import in_report_order, split_by_stone
 from diamond_training.estimators.algorithms import ALGORITHMS
 from diamond_training.graph.features import Floats

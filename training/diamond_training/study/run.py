@@ -8,7 +8,7 @@ from typing import Any
 
 from joblib import Parallel, delayed, parallel_config
 
-from diamond_pricer.stones.stone import Task
+from diamond_pricer.stones.kinds import Task
 from diamond_training.data.listings import BUNDLED_MARKET, Source, read_listings
 from diamond_training.estimators.algorithms import ALGORITHMS, names_for
 from diamond_training.graph.features import Floats

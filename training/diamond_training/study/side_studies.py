@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.datasets import load_iris
 
-from diamond_pricer.stones.stone import Task
+from diamond_pricer.stones.kinds import Task
 from diamond_training.estimators.algorithms import ALGORITHMS
 from diamond_training.graph.features import Floats
 from diamond_training.study.entrants import fit_matrix

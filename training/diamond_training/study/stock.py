@@ -4,10 +4,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from diamond_pricer.stones.fields import COLUMN, COLUMNS, GRADES, Rows
-from diamond_pricer.stones.stone import Task, lacks_depth
+from diamond_pricer.stones.kinds import Task
+from diamond_pricer.stones.rules import lacks_depth
 from diamond_training.data.folds import stones_of
 from diamond_training.data.listings import FEWEST_STONES, Listings
 from diamond_training.graph.features import Floats
@@ -23,7 +25,12 @@ class Stock:
     @classmethod
     def as_listed(cls, listings: Listings) -> "Stock":
         """With the typing errors that training sets aside, since the papers kept them."""
-        slips = listings.remarks.reasons().str.contains("^(contradiction|price_looks_mistyped)").fill_null(False)
+        slips = (
+            pl.Series(listings.messages.reasons(), dtype=pl.String)
+            .gather(listings.messages.group_of)
+            .str.contains("^(contradiction|price_looks_mistyped)")
+            .fill_null(False)
+        )
         rows = listings.all_rows
         plain = (rows[:, [COLUMN["color"], COLUMN["clarity"]]] >= 0).all(axis=1) & (rows[:, COLUMN["carat"]] > 0)
         usable = listings.kept | (slips.to_numpy() & plain & (listings.asking > 0))

@@ -8,7 +8,6 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
 from diamond_pricer.errors import TrainingError
-from diamond_pricer.pricing.support import answered
 from diamond_pricer.registry.manifest import Support
 from diamond_pricer.registry.runtime import Runtime
 from diamond_pricer.stones.fields import COLUMN, RANKS, Rows
@@ -16,7 +15,7 @@ from diamond_training.data.folds import FOLDS, Places, split_by_stone
 from diamond_training.data.listings import Listings
 from diamond_training.estimators.estimator import Estimator, Fit, Lesson
 from diamond_training.graph.features import INPUTS, Inputs, measure
-from diamond_training.graph.support import FLAGS, add_rules, find_support, support_rules
+from diamond_training.graph.support import add_rules, answered, find_support, support_rules
 from diamond_training.tasks.fitted import Fitted, Progress, check_export
 from diamond_training.tasks.price_metrics import percent
 
@@ -88,7 +87,7 @@ def fit_cut_model(listings: Listings, fit: Fit, seed: int, progress: Progress) -
 
 
 def _metrics(answers: Rows, grades: Places, rows: int) -> dict[str, Any]:
-    graded = answered(answers, FLAGS)
+    graded = answered(answers)
     chances, grades = answers[graded, :-1].astype(float), grades[graded]
     right, claimed = chances.argmax(axis=1) == grades, chances.max(axis=1)
     gaps = np.bincount((claimed * 10).astype(int), weights=claimed - right)

@@ -129,14 +129,14 @@ def fit_price_model(listings: Listings, fit: Fit, seed: int, cap: float | None, 
             raise TrainingError("The file lists the same few stones over and over. Training needs more variety.")
         by_origin.append(_fit_origin(fit, every_row[own], listings.asking[own], folds[own], seed, cap, progress))
     *fold_graphs, graph = (_export(list(parts)) for parts in zip(*by_origin, strict=True))
-    held_out, held_out_bare = np.zeros((2, len(every_row), len(PRICE_OUTPUTS)), np.float32)
+    held_out, held_out_bare = np.zeros((2, len(every_row), len(PRICE_OUTPUTS) + 1), np.float32)
     for fold, fold_graph in enumerate(fold_graphs):
         run, held = Runtime(fold_graph), folds == fold
         held_out[held], held_out_bare[held] = run(every_row[held]), run(bare(every_row[held]))
     final = [parts[-1][0] for parts in by_origin]
     return Fitted(
         graph,
-        list(PRICE_OUTPUTS),
+        [*PRICE_OUTPUTS, "flags"],
         [part.support for part in final],
         final[0].estimator.parameters,
         price_metrics(listings, folds[kept], held_out[kept], held_out_bare[kept], cap),

@@ -5,14 +5,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from diamond_pricer.pricing.support import answered
 from diamond_pricer.registry.manifest import CONFIDENCE
 from diamond_pricer.stones.fields import COLUMN, Rows
 from diamond_training.data.folds import Places
 from diamond_training.data.listings import Listings
 from diamond_training.estimators.cap import expected_under_cap, spread_under_cap
 from diamond_training.graph.features import Floats
-from diamond_training.graph.support import FLAGS
+from diamond_training.graph.support import answered
 
 _BANDS = {"under 0.5 ct": 0, "0.5 to 1 ct": 0.5, "1 to 1.5 ct": 1, "1.5 to 2 ct": 1.5, "2 ct and over": 2}
 # The trade's usual weight brackets.
@@ -39,7 +38,7 @@ def holds(answers: np.ndarray, actual: np.ndarray) -> np.ndarray:
 def price_metrics(
     listings: Listings, folds: Places, answers: Rows, bare_answers: Rows, cap: float | None
 ) -> dict[str, Any]:
-    priced = answered(answers, FLAGS)
+    priced = answered(answers)
     _, by_weight, _, by_grade = _table_prices(listings.rows, listings.prices, folds)
     rows, actual, folds = listings.rows[priced], listings.prices[priced], folds[priced]
     answers, bare_answers = answers[priced].astype(float), bare_answers[priced].astype(float)

@@ -64,7 +64,7 @@ class Job:
         samples, ratios = [], []
 
         def observe(scored: "Scored") -> None:
-            samples.append(thinned(scored.batch.rows[scored.batch.remarks.statuses() < 2]))
+            samples.append(thinned(scored.batch.rows[~scored.messages.having("invalid")]))
             ratios.append(ratio_histogram(scored.quotes["quote_asking_ratio"].drop_nulls().to_numpy()))
 
         kind, frames = self.format or format_of(self.source), scorer.frames(observe)

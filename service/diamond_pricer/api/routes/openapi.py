@@ -10,9 +10,10 @@ from diamond_pricer.api.problems import KINDS, MEDIA_TYPE, Problem, Refusal, pro
 from diamond_pricer.errors import StoneError
 from diamond_pricer.pricing.answers import CutGrade, Explanation, Quote
 from diamond_pricer.pricing.pricer import Pricer
-from diamond_pricer.stones.faults import ACCEPTS, LONGEST_ID
-from diamond_pricer.stones.fields import ASKING_PRICE, FIELDS, Grade, Number
-from diamond_pricer.stones.stone import REQUIRED, Task
+from diamond_pricer.stones.fields import ID, INPUTS, LONGEST_ID
+from diamond_pricer.stones.grades import YES_NO
+from diamond_pricer.stones.kinds import Grade, Number, Task, Text
+from diamond_pricer.stones.rules import REQUIRED
 
 Schema = dict[str, Any]
 
@@ -61,32 +62,28 @@ def problems(*codes: str, guarded: bool = True) -> dict[int | str, Schema]:
     return responses
 
 
-def _field_schema(field: Grade | Number) -> Schema:
+def _field_schema(field: Grade | Number | Text) -> Schema:
     about = f"{field.about} Give {field.accepts}."
     if isinstance(field, Number):
         return {"type": ["number", "string", "null"], "description": f"{about} 0 means unknown."}
-    if field.name == "treated":
-        return {"type": ["boolean", "string", "null"], "description": field.about}
-    return {"type": ["string", "null"], "description": f"{about} The trade's spellings are understood."}
+    if isinstance(field, Grade):
+        takes_boolean = all(field.scale.rank(answer) is not None for answer in YES_NO.names)
+        types = ["string", "boolean", "null"] if takes_boolean else ["string", "null"]
+        return {"type": types, "description": f"{about} The trade's spellings are understood."}
+    if field is ID:
+        return {"type": ["string", "integer", "null"], "maxLength": LONGEST_ID, "description": about}
+    return {"type": ["string", "null"], "description": about}
+
+
+def _always_required(task: Task) -> list[str]:
+    """A fancy colour may take the place of `color`."""
+    return [name for name in REQUIRED[task] if name != "color"]
 
 
 def _stone_schema(task: Task) -> Schema:
-    fields = {name: _field_schema(field) for name, field in {**FIELDS, "asking_price": ASKING_PRICE}.items()}
-    fields |= {
-        "measurements": {
-            "type": ["string", "null"],
-            "description": f"In place of x, y and z: {ACCEPTS['measurements']}.",
-        },
-        "currency": {"type": ["string", "null"], "description": "Of the asking price. By default, the model's."},
-        "id": {"type": ["string", "integer", "null"], "maxLength": LONGEST_ID, "description": "Echoed."},
-    }
-    required = {name: fields[name] | {"type": fields[name]["type"][:-1]} for name in REQUIRED[task]}
-    return {
-        "type": "object",
-        "properties": required | fields | required,
-        "required": list(required),
-        "additionalProperties": False,
-    }
+    fields = {name: _field_schema(field) for name, field in INPUTS.items()}
+    required = {name: fields[name] | {"type": fields[name]["type"][:-1]} for name in _always_required(task)}
+    return {"type": "object", "properties": fields | required, "required": [*required], "additionalProperties": False}
 
 
 def _listed(key: str, item: Schema) -> Schema:
@@ -137,7 +134,12 @@ def _stone_paths(pricer: Pricer) -> Schema:
         "post": _operation("Explain a price", _ref("Stone"), _STONE, _ref("Explanation"), explained, refusals)
     }
     fields = [
-        {"name": name, "in": "query", "required": name in REQUIRED["price"], "description": field["description"]}
+        {
+            "name": name,
+            "in": "query",
+            "required": name in _always_required("price"),
+            "description": field["description"],
+        }
         | {"schema": {"type": field["type"][0]}}
         | ({"example": _STONE[name]} if name in _STONE else {})
         for name, field in _stone_schema("price")["properties"].items()

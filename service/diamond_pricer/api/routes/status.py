@@ -15,6 +15,7 @@ from diamond_pricer.pricing.answers import ModelName
 from diamond_pricer.registry.catalogue import Entry, catalogue, entry
 from diamond_pricer.registry.manifest import Manifest
 from diamond_pricer.registry.store import DEFAULT_NAMES, parse_reference
+from diamond_pricer.stones.form import FormField, form_fields
 
 
 class Models(TypedDict):
@@ -37,6 +38,11 @@ router = APIRouter()
 Worker = Annotated[Service, Depends(_service)]
 Name = Annotated[str, Path(examples=["bundled-price"])]
 _MODEL_PROBLEMS = problems("unknown_model", "damaged_model", "invalid_request")
+
+
+@router.get("/fields", tags=["Stones"], summary="A stone's fields, for a form", responses=problems())
+async def list_fields() -> list[FormField]:
+    return form_fields()
 
 
 @router.get("/models", tags=["Models"], summary="List the models", responses=problems())

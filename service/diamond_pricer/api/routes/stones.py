@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any, TypeVar, cast
 
 import orjson
-from pydantic_core import ValidationError
+from pydantic_core import from_json
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from diamond_pricer.api.problems import Refusal, invalid_request, problem_for
@@ -19,8 +19,10 @@ from diamond_pricer.api.telemetry.meter import RATIOS
 from diamond_pricer.errors import InvalidStone, StoneError
 from diamond_pricer.pricing.explain import explain
 from diamond_pricer.pricing.served import PriceModel, ServedModel
+from diamond_pricer.stones.batch import check_batch
 from diamond_pricer.stones.fields import Rows
-from diamond_pricer.stones.stone import CHECKERS, Stone, Task, to_rows
+from diamond_pricer.stones.kinds import Task
+from diamond_pricer.stones.stone import Stone, Stones, check_stone, stone_from_json
 
 MOST_STONE_BYTES = 16_384
 # How many batches of the greatest size may be in progress in one worker.
@@ -52,7 +54,6 @@ class _Route:
 class StoneRoutes:
     def __init__(self, service: Service) -> None:
         self._service, self._meter = service, service.meter
-        self._read_batch = {task: c.batch_reader(service.settings.max_batch) for task, c in CHECKERS.items()}
         self._gathered: dict[ServedModel, tuple[list[Stone], list[asyncio.Future[Any]]]] = {}
         self._batch_bytes = 0
         self._one_at_a_time = asyncio.Lock()
@@ -71,13 +72,13 @@ class StoneRoutes:
     async def _one(self, task: Task, scope: Scope, receive: Receive) -> bytes:
         given: Any
         if scope["method"] == "GET":
-            given, check = read_query(scope, None), CHECKERS[task].from_mapping
+            given, check = read_query(scope, None), check_stone
             model = await self._service.model(task, given.pop("model", None))
         else:
-            given, check = await read_body(scope, receive, MOST_STONE_BYTES), CHECKERS[task].from_json  # type: ignore
+            given, check = await read_body(scope, receive, MOST_STONE_BYTES), stone_from_json  # type: ignore
             model = await self._model(task, scope) if scope["query_string"] else self._service.pricer.model(task)
         try:
-            stone = check(given)
+            stone = check(given, task)
         except InvalidStone as error:
             self._count_refusal(model, error)
             raise
@@ -88,9 +89,9 @@ class StoneRoutes:
         return orjson.dumps(answer)
 
     def _answer(self, model: ServedModel, stones: Sequence[Stone]) -> list[Any]:
-        rows = to_rows(stones)
-        answers = model.answer(stones, rows)
-        self._count(model, rows, answers)
+        checked = Stones.of(stones)
+        answers = model.answer(checked)
+        self._count(model, checked.rows, answers)
         return answers
 
     def _gather(self, model: ServedModel, stone: Stone) -> "asyncio.Future[Any]":
@@ -136,28 +137,28 @@ class StoneRoutes:
         return orjson.dumps({"results": answers}, default=lambda error: {"error": problem_for(error)})
 
     def _answer_batch(self, model: ServedModel, body: bytes) -> tuple[Rows, list[Any]]:
-        try:
-            entries, stones, rows = self._read_batch[model.manifest.task](body)
-        except ValidationError as error:
-            raise self._bad_wrapping(error) from None
-        answers = model.answer(stones, rows)
-        if len(stones) < len(entries):
-            given = iter(answers)
-            answers = [next(given) if type(entry) is dict else entry for entry in entries]
-        return rows, answers
+        valid, invalid = check_batch(self._entries_of(body), model.manifest.task)
+        answers = model.answer(valid)
+        for place, error in invalid.items():
+            answers.insert(place, error)
+        return valid.rows, answers
 
-    def _bad_wrapping(self, error: ValidationError) -> Refusal:
-        first, accepts = error.errors(include_input=False)[0], '{"stones": [...]}'
-        if first["type"] == "too_long":
-            return Refusal("too_large", f"A batch holds {self._service.settings.max_batch:,} stones at most.")
-        if first["type"] == "json_invalid":
-            return invalid_request(None, "invalid_json", f"{first['msg']}.", accepts)
-        return invalid_request("stones", "unreadable", f"The body must be {accepts}, with nothing else.", accepts)
+    def _entries_of(self, body: bytes) -> list[Any]:
+        accepts, most = '{"stones": [...]}', self._service.settings.max_batch
+        try:
+            given = from_json(body)
+        except ValueError as error:
+            raise invalid_request(None, "invalid_json", f"Invalid JSON: {error}.", accepts) from None
+        if not isinstance(given, dict) or given.keys() != {"stones"} or not isinstance(given["stones"], list):
+            raise invalid_request("stones", "unreadable", f"The body must be {accepts}, with nothing else.", accepts)
+        if len(given["stones"]) > most:
+            raise Refusal("too_large", f"A batch holds {most:,} stones at most.")
+        return given["stones"]
 
     async def _explain(self, scope: Scope, receive: Receive) -> bytes:
         body = await read_body(scope, receive, MOST_STONE_BYTES)
         model = cast(PriceModel, await self._model("price", scope))
-        stone = CHECKERS["price"].from_json(body)
+        stone = stone_from_json(body, "price")
         return orjson.dumps(await self._in_turn(model, partial(explain, model, stone)))
 
     async def _in_turn(self, model: ServedModel, work: Callable[[], T]) -> T:

@@ -12,9 +12,10 @@ from diamond_pricer.stock.layout.headers import header_currency
 from diamond_pricer.stock.options import ReadingOptions
 from diamond_pricer.stock.rows import cells
 from diamond_pricer.stock.rows.cells import Floats
-from diamond_pricer.stock.rows.remarks import Remarks
-from diamond_pricer.stock.rows.stones import StoneRows, check_numbers
-from diamond_pricer.stones.fields import ASKING_PRICE, RANKS
+from diamond_pricer.stock.rows.stones import StoneRows
+from diamond_pricer.stones.columns import read_amounts
+from diamond_pricer.stones.fields import RANKS
+from diamond_pricer.stones.messages import RowMessages
 from diamond_pricer.stones.numbers import DecimalMark
 
 # Rough units to the dollar. They only serve to tell natural from lab-grown, which differ tenfold.
@@ -37,15 +38,16 @@ class Prices:
     currency_place: int | None
     currency: str | None
 
-    def read(self, frame: pl.DataFrame, carat: Floats, remarks: Remarks) -> tuple[Floats, pl.Series]:
-        """Totals, and the currency that each is stated in."""
+    def read(self, frame: pl.DataFrame, carat: Floats, messages: RowMessages) -> tuple[Floats, pl.Series, RowMessages]:
+        """Totals, the currency that each is stated in, and the messages with any about prices added."""
         totals, stated = np.full(frame.height, nan), []
         if self.currency_place is not None:
             code = cells.as_text(frame.to_series(self.currency_place)).str.strip_chars().str.to_uppercase()
             stated.append(cells.currencies(code).fill_null(code.str.extract("^([A-Z]{3})$")))
         for source in self.sources:
             column = frame.to_series(source.place)
-            amounts = check_numbers(ASKING_PRICE, column, cells.amounts(column, source.decimal), remarks, False)
+            parsed = cells.as_column(column, cells.amounts(column, source.decimal))
+            amounts, messages = read_amounts(parsed, source.decimal or ".", messages)
             totals = np.where(np.isnan(totals), (amounts * carat).round(2) if source.per_carat else amounts, totals)
             if column.dtype == pl.String and column.str.contains(r"[^0-9., ]").any():
                 stated.append(cells.currencies(column))
@@ -55,7 +57,7 @@ class Prices:
         # A bare dollar sign gives way to anything that says which dollar.
         definite = [pl.when(pl.lit(codes) != "$").then(pl.lit(codes)) for codes in stated]
         fallback = pl.repeat(self.currency, frame.height, dtype=pl.String)
-        return totals, pl.select(pl.coalesce(*definite, fallback, *stated)).to_series()
+        return totals, pl.select(pl.coalesce(*definite, fallback, *stated)).to_series(), messages
 
 
 def file_decimal_mark(columns: Columns, sample: pl.DataFrame) -> DecimalMark:

@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from diamond_pricer.stock.layout.headers import CURRENCY, CURRENCY_SIGNS
+from diamond_pricer.stones.columns import Column
+from diamond_pricer.stones.money import CURRENCY, CURRENCY_SIGNS
 from diamond_pricer.stones.numbers import GROUPER, MEASUREMENTS, NUMBER, UNITS, DecimalMark, is_blank
 
 Floats = NDArray[np.float64]
@@ -24,6 +25,11 @@ def distinct(cells: pl.Series) -> tuple[list[str], Places]:
     text = as_text(cells).fill_null("")
     values = text.unique()
     return values.to_list(), text.cast(pl.Enum(values)).to_physical().to_numpy().astype(np.int64)
+
+
+def as_column(cells: pl.Series, numbers: Floats | None = None) -> Column:
+    """For the checks. `numbers` are the cells' own, as far as they could be parsed in bulk."""
+    return Column(lambda rows: distinct(cells if rows is None else cells.gather(rows)), numbers)
 
 
 def filled(cells: pl.Series) -> list[str]:
