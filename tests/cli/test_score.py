@@ -82,7 +82,7 @@ def test_the_input_is_never_overwritten(awkward, tmp_path):
     [
         (["-o", "out.pdf"], ".csv, .tsv, .xlsx or .parquet"),
         (["-o", "nowhere/out.csv"], "no folder nowhere"),
-        (["--origin", "moon"], "natural or lab-grown"),
+        (["--origin", "moon"], "--origin natural or --origin lab-grown"),
         (["--column", "karat=Carat"], "FIELD=HEADER"),
         (["--model", "nothing"], "no model nothing"),
     ],

@@ -1,27 +1,28 @@
-"""Writes scored rows as CSV, a workbook or Parquet."""
+"""Writes tables as CSV, a workbook or Parquet."""
 
 import codecs
-import re
-import tempfile
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import polars as pl
 
 from diamond_pricer.errors import StockFileError
-from diamond_pricer.stock.formats.table import positions
-from diamond_pricer.stock.reading import Reading
+from diamond_pricer.files import temporary_folder, whole_file
+from diamond_pricer.stock.formats.scored import Column, Page, ScoredRows, ScoredTable
+from diamond_pricer.stock.formats.table import Dialect, batch_rows, by_position, positions
+from diamond_pricer.stock.formats.workbooks.new import write_new_workbook
+from diamond_pricer.stock.formats.workbooks.own import write_own_workbook
 from diamond_pricer.stock.rows.cells import as_text
-from diamond_pricer.stock.scoring import MONEY_COLUMNS, QUOTE_COLUMNS
+
+__all__ = ["FORMATS", "ScoredRows", "ScoredTable", "format_for", "write", "write_scored", "write_table"]
 
 FORMATS = {".csv": "csv", ".txt": "csv", ".tsv": "tsv", ".xlsx": "xlsx", ".parquet": "parquet"}
 
 _FORMULA = r"^(?:[\t\r]|\s*[=+\-@])"
 _HARMLESS = r"^ *(?:-+|[-+] ?[$€£₹]?[0-9.,][0-9., ]*(?:[eE][-+]?[0-9]+)? ?%?) *$"
-_MOST_ROWS, _LONGEST_CELL = 1_048_575, 32_767
-# No leading zero, and short enough for a spreadsheet to show whole.
-_PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,9})(?:[.,]([0-9]{1,9}))?")
 
 
 def format_for(path: Path) -> str:
@@ -32,13 +33,62 @@ def format_for(path: Path) -> str:
     return FORMATS[path.suffix.lower()]
 
 
-def write(file: BinaryIO, kind: str, headers: list[str], frames: Iterable[pl.DataFrame], reading: Reading) -> None:
+def write_scored(target: Path | BinaryIO, kind: str, tables: Sequence[ScoredTable]) -> None:
+    """Write the tables of one file. An xlsx workbook comes back as itself, and only a workbook holds several."""
+    with _opened(target) as file:
+        if kind != "xlsx":
+            (scored,) = tables
+            _write_page(file, kind, scored.page(), scored.table.dialect)
+        elif all(scored.table.place for scored in tables):
+            write_own_workbook(file, tables)
+        else:
+            write_new_workbook(file, (scored.page() for scored in tables))
+
+
+def write_table(
+    target: Path | BinaryIO,
+    kind: str,
+    frames: pl.DataFrame | Iterable[pl.DataFrame],
+    money_columns: Collection[str] = (),
+    text_columns: Collection[str] = (),
+) -> None:
+    """Write a new table, headed by the frames' column names. In a workbook, `text_columns` never become numbers."""
+    frames = iter([frames] if isinstance(frames, pl.DataFrame) else frames)
+    first = next(frames)
+    columns = [
+        Column(name, is_ours=dtype.is_numeric(), is_money=name in money_columns, is_text=name in text_columns)
+        for name, dtype in first.schema.items()
+    ]
+    size = batch_rows(first.width)
+    batches = (by_position(part) for frame in chain([first], frames) for part in frame.iter_slices(size))
+    page = Page(None, columns, chain([by_position(first.clear())], batches), first.height)
+    with _opened(target) as file:
+        _write_page(file, kind, page, Dialect())
+
+
+def write(file: BinaryIO, kind: str, headers: list[str], frames: Iterable[pl.DataFrame], reading: Any) -> None:
+    from diamond_pricer.stock.scoring import MONEY_COLUMNS, QUOTE_COLUMNS
+
+    id_place = reading.columns.place.get("id")
+    columns = [Column(h, h in QUOTE_COLUMNS, h in MONEY_COLUMNS, n == id_place) for n, h in enumerate(headers)]
+    page = Page(None, columns, map(by_position, frames), reading.table.rows_about, reading.decimal)
+    _write_page(file, kind, page, reading.table.dialect)
+
+
+def _opened(target: Path | BinaryIO) -> AbstractContextManager[BinaryIO]:
+    return whole_file(target) if isinstance(target, Path) else nullcontext(target)
+
+
+def _write_page(file: BinaryIO, kind: str, page: Page, dialect: Dialect) -> None:
     if kind == "xlsx":
-        _write_workbook(file, headers, frames, reading)
+        write_new_workbook(file, [page])
     elif kind == "parquet":
-        _write_parquet(file, headers, frames)
+        _write_parquet(file, page)
     else:
-        _write_csv(file, headers, frames, reading, "\t" if kind == "tsv" else reading.table.dialect.separator)
+        if dialect.byte_order_mark:
+            file.write(codecs.BOM_UTF8)
+        _write_csv(file, page, "\t" if kind == "tsv" else dialect.separator)
+    file.flush()
 
 
 def _defused(column: pl.Series) -> pl.Series:
@@ -56,119 +106,41 @@ def _defused(column: pl.Series) -> pl.Series:
     )
 
 
-def _shown(amounts: pl.Series, decimal: str) -> pl.Series:
-    whole = amounts.cast(pl.Int64)
-    if amounts.name in MONEY_COLUMNS and (whole == amounts).all():
+def _csv_cells(cells: pl.Series, column: Column, decimal: str) -> pl.Series:
+    if not column.is_ours:
+        return _defused(cells)
+    if not cells.dtype.is_float() or (decimal == "." and not column.is_money):
+        return cells
+    whole = cells.cast(pl.Int64, strict=False)
+    if column.is_money and whole.eq_missing(cells).all():
         return whole
-    if amounts.name not in MONEY_COLUMNS and decimal == ".":
-        return amounts
-    return amounts.cast(pl.String).str.strip_suffix(".0").str.replace(".", decimal, literal=True)
+    return cells.cast(pl.String).str.strip_suffix(".0").str.replace(".", decimal, literal=True)
 
 
-def _write_csv(
-    file: BinaryIO, headers: list[str], frames: Iterable[pl.DataFrame], reading: Reading, separator: str
-) -> None:
-    if reading.table.dialect.byte_order_mark:
-        file.write(codecs.BOM_UTF8)
-    top = _defused(pl.Series([header or None for header in headers], dtype=pl.String))
-    pl.DataFrame([top.to_list()], positions(len(headers)), orient="row").write_csv(
+def _write_csv(file: BinaryIO, page: Page, separator: str) -> None:
+    top = _defused(pl.Series([column.header or None for column in page.columns], dtype=pl.String))
+    pl.DataFrame([top.to_list()], positions(len(top)), orient="row").write_csv(
         file, separator=separator, include_header=False
     )
-    for frame in frames:
-        columns = [
-            _defused(column)
-            if column.name not in QUOTE_COLUMNS
-            else _shown(column, reading.decimal)
-            if column.dtype.is_float()
-            else column
-            for column in frame
-        ]
-        pl.DataFrame(columns).write_csv(file, separator=separator, include_header=False)
+    for frame in page.frames:
+        cells = [_csv_cells(cells, column, page.decimal) for cells, column in zip(frame, page.columns, strict=True)]
+        pl.DataFrame(cells).write_csv(file, separator=separator, include_header=False)
 
 
-def _write_parquet(file: BinaryIO, headers: list[str], frames: Iterable[pl.DataFrame]) -> None:
+def _write_parquet(file: BinaryIO, page: Page) -> None:
     names: list[str] = []
-    for place, header in enumerate(headers, 1):
-        name = header or f"column_{place}"
+    for place, column in enumerate(page.columns, 1):
+        name = column.header or f"column_{place}"
         while name in names:
             name += f"_{place}"
         names.append(name)
     # polars can't add to a Parquet file, but it can stream many parts into one.
-    with tempfile.TemporaryDirectory() as folder:
+    with temporary_folder() as folder:
         parts: list[Path] = []
-        for frame in frames:
-            parts.append(Path(folder, f"{len(parts)}.arrow"))
+        for frame in page.frames:
+            parts.append(folder / f"{len(parts)}.arrow")
             frame.rename(dict(zip(frame.columns, names, strict=True))).write_ipc(parts[-1], compression="lz4")
         try:
             pl.scan_ipc(parts).sink_parquet(file)
         except pl.exceptions.ComputeError as error:
             raise OSError(str(error)) from None
-
-
-def _write_workbook(file: BinaryIO, headers: list[str], frames: Iterable[pl.DataFrame], reading: Reading) -> None:
-    import xlsxwriter
-
-    too_long = StockFileError(f"A workbook holds {_MOST_ROWS:,} rows at most. Write CSV or Parquet instead.")
-    if reading.table.rows_about > _MOST_ROWS * 1.05:
-        raise too_long
-    with tempfile.TemporaryDirectory() as folder:
-        book = xlsxwriter.Workbook(Path(folder, "book.xlsx"), {"constant_memory": True, "tmpdir": folder})
-        book.use_zip64()
-        sheet = _Sheet(book, headers, reading)
-        try:
-            for frame in frames:
-                if sheet.rows + frame.height > _MOST_ROWS:
-                    raise too_long
-                sheet.add(frame)
-            sheet.finish()
-        finally:
-            try:
-                book.close()
-            except xlsxwriter.exceptions.FileCreateError as error:
-                raise error.args[0] from None
-        file.write(Path(folder, "book.xlsx").read_bytes())
-
-
-class _Sheet:
-    def __init__(self, book: Any, headers: list[str], reading: Reading) -> None:
-        self._sheet, self._headers, self.rows = book.add_worksheet("Priced stock"), headers, 0
-        self._decimal, self._id = reading.decimal, str(reading.columns.place.get("id"))
-        self._places = [book.add_format({"num_format": f"0.{'0' * n}".rstrip(".")}) for n in range(10)]
-        self._money = [book.add_format({"num_format": code}) for code in ("#,##0", "#,##0.00")]
-        bold = book.add_format({"bold": True, "bottom": 1, "bg_color": "#EEF1F5"})
-        self._sheet.freeze_panes(1, 0)
-        for place, header in enumerate(headers):
-            self._sheet.set_column(place, place, 70 if header == "quote_message" else min(30, max(11, len(header) + 4)))
-            self._sheet.write_string(0, place, header, bold)
-
-    def add(self, frame: pl.DataFrame) -> None:
-        number, string = self._sheet.write_number, self._sheet.write_string
-        for row in zip(*map(self._cells, frame), strict=True):
-            self.rows += 1
-            for place, (value, style) in enumerate(row):
-                if isinstance(value, str):
-                    string(self.rows, place, value)
-                elif value is not None:
-                    number(self.rows, place, value, style)
-
-    def finish(self) -> None:
-        self._sheet.autofilter(0, 0, self.rows, len(self._headers) - 1)
-
-    def _cells(self, column: pl.Series) -> list[tuple[float | str | None, Any]]:
-        if column.name in MONEY_COLUMNS:
-            return [(amount, self._money[bool(amount and amount < 100)]) for amount in column.to_list()]
-        if column.name == "quote_asking_ratio":
-            return [(ratio, self._places[2]) for ratio in column.to_list()]
-        text = as_text(column)
-        if (text.str.len_chars() > _LONGEST_CELL).any():
-            raise StockFileError(f"A cell is too long for a workbook ({_LONGEST_CELL:,} characters). Write CSV.")
-        mark = "." if column.dtype.is_numeric() else self._decimal
-        known = {cell: self._cell(cell, mark, column.name == self._id) for cell in text.unique().to_list()}
-        return [known[cell] for cell in text.to_list()]
-
-    def _cell(self, text: str | None, mark: str, is_id: bool) -> tuple[float | str | None, Any]:
-        """A number, formatted to look as it was written, or else the text itself."""
-        found = _PLAIN_NUMBER.fullmatch(text) if text and not is_id else None
-        if not text or not found or (found[1] and mark not in text) or len(text) > 16:
-            return text, None
-        return float(text.replace(",", ".")), self._places[len(found[1] or "")]

@@ -1,19 +1,30 @@
-"""A stock file's rows, whatever its format, with everything that isn't a data row left out."""
+"""A stock file's rows, whatever its format."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import polars as pl
 
-from diamond_pricer.errors import StockFileError
-from diamond_pricer.stones.grades import CLARITY
-from diamond_pricer.stones.numbers import UNITS
+from diamond_pricer.errors import FileTooLarge, Note, StockFileError, in_words
 
-BATCH_ROWS = 50_000
 MOST_COLUMNS = 1000
 SAMPLE_ROWS = 3000
-_MOST_NOTES = 50
+_BATCH_ROWS = 50_000
+_BATCH_BYTES = 32_000_000
+# What a cell takes in memory, even if it is empty.
+_CELL_BYTES = 16
+
+
+@dataclass(frozen=True)
+class NumberedRows:
+    """Cells, with each row's number as a spreadsheet shows it. A file that has no such rows counts from 1."""
+
+    numbers: pl.Series
+    cells: pl.DataFrame
+
+    def filter(self, keep: pl.Series) -> "NumberedRows":
+        return self if keep.all() else NumberedRows(self.numbers.filter(keep), self.cells.filter(keep))
 
 
 @dataclass(frozen=True)
@@ -22,44 +33,60 @@ class Dialect:
     byte_order_mark: bool = True
 
 
-@dataclass
+@dataclass(frozen=True)
+class PlaceInWorkbook:
+    """Where a table stands in an xlsx file. Columns count from 1, for A."""
+
+    path: Path
+    part: str
+    # The sheet's column for each of the table's.
+    columns: Sequence[int]
+    # The columns that hold a value, a formula or a merged cell in the table's rows.
+    taken: frozenset[int]
+
+
+@dataclass(frozen=True)
 class Table:
     """Frames have their columns named by position, since headers may repeat or be empty."""
 
     headers: list[str]
     # Calling it starts again from the first row.
-    read: Callable[[], Iterator[pl.DataFrame]]
+    read: Callable[[], Iterator[NumberedRows]]
+    # No fewer than there are: blank rows may be among them.
     rows_about: int
     # Rows from all through the table, since files are often sorted by price or by origin.
     sample: pl.DataFrame
-    dialect: Dialect = field(default_factory=Dialect)
-    # Cells as people typed them, among which may be blank rows and footnotes.
-    typed_by_hand: bool = False
-    remarks: list[str] = field(default_factory=list)
-    notes_left_out: int = 0
+    header_row: int = 0
+    # The lines above the header, and the notes and totals below the stones.
+    titles: list[str] = field(default_factory=list)
+    footnotes: list[str] = field(default_factory=list)
+    # What a row of units under the header says, by column.
+    units: Mapping[int, str] = field(default_factory=dict)
+    # A sheet's pop-up comments, by row number.
+    comments: Mapping[int, str] = field(default_factory=dict)
+    sheet: str | None = None
+    sheets: list[str] = field(default_factory=list)
+    dialect: Dialect = Dialect()
+    place: PlaceInWorkbook | None = None
+    # What the user should know of how the file was read.
+    notes: list[Note] = field(default_factory=list)
+
+    @property
+    def remarks(self) -> list[str]:
+        return list(map(in_words, self.notes))
+
+    @property
+    def notes_left_out(self) -> int:
+        return len(self.footnotes)
+
+    def numbered_batches(self) -> Iterator[NumberedRows]:
+        """At least one batch, which is empty if the table is."""
+        batches = (rows for rows in self.read() if rows.cells.height)
+        yield next(batches, NumberedRows(row_numbers(1, 0), self.sample.clear()))
+        yield from batches
 
     def batches(self) -> Iterator[pl.DataFrame]:
-        """At least one frame, which is empty if the table is."""
-        return self._without_notes() if self.typed_by_hand else self.read()
-
-    def _without_notes(self) -> Iterator[pl.DataFrame]:
-        held = pl.DataFrame(schema=dict.fromkeys(positions(len(self.headers)), pl.String))
-        any_rows = False
-        for read in self.read():
-            frame = _without_blank_rows(pl.concat([held, read]) if held.height else read)
-            if not any_rows and frame.height and _is_units(frame.row(0)):
-                frame = frame.slice(1)
-            last = frame.tail(_MOST_NOTES).reverse().iter_rows()
-            notes = next((count for count, row in enumerate(last) if not _is_note(row)), frame.height)
-            # They are notes only if no stone follows, so they wait for the next batch.
-            notes = min(notes, _MOST_NOTES)
-            frame, held = frame.head(frame.height - notes), frame.tail(notes)
-            if frame.height:
-                any_rows = True
-                yield frame
-        self.notes_left_out = held.height if any_rows else 0
-        if not any_rows:
-            yield held
+        return (rows.cells for rows in self.numbered_batches())
 
 
 def positions(count: int) -> list[str]:
@@ -70,51 +97,49 @@ def by_position(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.rename(dict(zip(frame.columns, positions(frame.width), strict=True)))
 
 
-def in_batches(frame: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    return frame.iter_slices(BATCH_ROWS) if frame.height else iter([frame])
+def row_numbers(first: int, count: int) -> pl.Series:
+    return pl.int_range(first, first + count, eager=True)
 
 
-def spread_over(frame: pl.DataFrame) -> pl.DataFrame:
-    return frame.gather_every(frame.height // SAMPLE_ROWS + 1)
+def batch_rows(width: int, text_per_row: float = 0) -> int:
+    """How many rows make a batch. Wide rows and long cells make it shorter."""
+    return max(1, min(_BATCH_ROWS, int(_BATCH_BYTES / (1 + width * _CELL_BYTES + text_per_row))))
 
 
-def name_columns(header: Iterable[str | None], width: int) -> list[str]:
-    """The header's cells, and a name for each field that rows have past its end."""
+def sample_step(rows: int, batch: int) -> int:
+    """The step between sampled rows, such that the sample is no larger than a batch."""
+    return rows // min(SAMPLE_ROWS, batch) + 1
+
+
+def in_batches(frame: pl.DataFrame, size: int, first_number: int = 1) -> Iterator[NumberedRows]:
+    for start in range(0, frame.height, size):
+        cells = frame.slice(start, size)
+        yield NumberedRows(row_numbers(first_number + start, cells.height), cells)
+
+
+def check_width(width: int) -> None:
     if width > MOST_COLUMNS:
         raise StockFileError(f"The file has {width:,} columns; the limit is {MOST_COLUMNS:,}.")
-    names = [name or "" for name in header][:width]
-    return names + [f"column_{place + 1}" for place in range(len(names), width)]
 
 
-def no_header() -> StockFileError:
-    return StockFileError(
-        "No header was found: none of the first rows names columns such as Carat, Color and Clarity. "
-        "Add a header row, or name yours with --column carat=HEADER."
-    )
+def check_unpacked(size: int, most: int) -> None:
+    if size > most:
+        raise FileTooLarge(f"The file unpacks to over {most / 1e6:,.0f} MB. Save it as CSV instead.")
 
 
-def _is_units(row: tuple[str | None, ...]) -> bool:
-    """A second line of header, such as `ct`, `%` and `mm`."""
-    return all(not re.sub(UNITS, "", cell.strip(" ()[]-")) for cell in row if cell)
+def name_columns(header: Sequence[str | None], numbers: Iterable[int]) -> list[str]:
+    """The header's cells, and a name for each column past its end. `numbers` are the columns' own, from 1."""
+    names = [header[place] or "" if place < len(header) else f"column_{n}" for place, n in enumerate(numbers)]
+    check_width(len(names))
+    return names
 
 
-def _is_note(row: tuple[str | None, ...]) -> bool:
-    """A footnote or a line of totals. In doubt it is a stone with cells missing, so that no row is lost."""
-    first, *rest = (cell.strip() for cell in row if cell and cell.strip())
-    if any(CLARITY.rank(cell) is not None for cell in rest):
-        return False
-    if re.match(r"(?i)(grand |sub ?)?(totals?|sum|average|avg|count)\b", first):
-        return True
-    words = len(first.split())
-    return (words > 2 and len(rest) < 4) or (not rest and len(first) > 9 and not re.search(r"\d", first))
-
-
-def _without_blank_rows(frame: pl.DataFrame) -> pl.DataFrame:
+def without_blank_rows(rows: NumberedRows) -> NumberedRows:
     # Each column narrows the search, and usually the first one ends it.
-    blank = pl.int_range(frame.height, eager=True)
-    for column in frame:
-        cells = column if len(blank) == frame.height else column.gather(blank)
+    every = blank = pl.int_range(rows.cells.height, eager=True)
+    for column in rows.cells:
+        cells = column if len(blank) == len(every) else column.gather(blank)
         blank = blank.filter(cells.str.strip_chars().fill_null("") == "")
         if blank.is_empty():
-            return frame
-    return frame.filter(~pl.int_range(pl.len()).is_in(blank.implode()))
+            return rows
+    return rows.filter(~every.is_in(blank.implode()))

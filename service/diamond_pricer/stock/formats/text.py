@@ -1,169 +1,264 @@
 """CSV and its kin, read a block at a time."""
 
-import csv
-import re
+import codecs
 from collections.abc import Iterator
-from itertools import islice
+from dataclasses import dataclass
+from itertools import accumulate, islice
 from pathlib import Path
+from typing import NamedTuple, TextIO
 
-import charset_normalizer
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from diamond_pricer.errors import StockFileError
-from diamond_pricer.stock.formats.table import SAMPLE_ROWS, Dialect, Table, name_columns, no_header, positions
+from diamond_pricer.errors import Note, StockFileError
+from diamond_pricer.stock.formats.encoding import encoding_notes, wrong_encoding
+from diamond_pricer.stock.formats.margins import MOST_FOOTNOTES, Margins, Row, find_margins, no_header, units_by_column
+from diamond_pricer.stock.formats.quoting import LONGEST_CELL, Quoting
+from diamond_pricer.stock.formats.table import (
+    SAMPLE_ROWS,
+    Dialect,
+    NumberedRows,
+    Table,
+    batch_rows,
+    check_width,
+    name_columns,
+    positions,
+    without_blank_rows,
+)
 from diamond_pricer.stock.layout.headers import HEADER_WITHIN, find_header
 from diamond_pricer.stock.options import ReadingOptions
 
 _BLOCK = 3_000_000
 _LONGEST_LINE = 1_000_000
-_MOST_CELLS = 5_000_000
-_LINES_IN_A_CELL = 100
 _SEPARATORS = ",;\t|"
-# What spreadsheets save in, likeliest first. Among all encodings, short Western text is often taken for another.
-_ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252", "cp1251", "cp1255", "gb18030", "utf_16_le", "utf_16_be"]
-_QUOTED = r'"[^"]*(?:""[^"]*)*"'
+_BYTE_ORDER_MARK = "\ufeff"
+
+Places = NDArray[np.intp]
 
 
-def open_text(path: Path, options: ReadingOptions) -> Table:
-    possible = charset_normalizer.from_bytes(_telling_bytes(path), cp_isolation=_ENCODINGS, threshold=1)
-    found = min(possible, key=_unlikeliness, default=None)
-    if found is None:
-        raise StockFileError("The file is not text, a workbook or Parquet. Save it as CSV or xlsx.")
-    encoding = "utf-8-sig" if found.encoding == "utf_8" else found.encoding
+def open_text(path: Path, encoding: str, options: ReadingOptions) -> Table:
     try:
-        text = _Text(path, encoding, options)
-        width, lines, sample = text.survey()
+        quoting, top = _find_separator(path, encoding, options)
+        text = _Text(path, encoding, quoting)
+        survey = text.survey(top, options)
     except UnicodeError:
-        raise StockFileError(f"The file is only partly in {found.encoding}. Save it again as UTF-8.") from None
-    headers = name_columns(text.header, width)
-    dialect = Dialect(text.separator, byte_order_mark=found.encoding != "utf_8" or found.bom)
-    remarks = [] if found.encoding == "utf_8" else [f"The text was read as {found.encoding}."]
-    return Table(
-        headers,
-        lambda: text.frames(width),
-        lines,
-        text.parse(sample, width),
-        dialect,
-        typed_by_hand=True,
-        remarks=remarks,
-    )
+        raise wrong_encoding(encoding) from None
+    margins, width = survey.margins, survey.width
 
+    def stones(block: _Block, rows: Places) -> NumberedRows:
+        cells = block.parse(rows, width)
+        return without_blank_rows(cells.filter(margins.inside(cells.numbers)))
 
-def _unlikeliness(match: charset_normalizer.CharsetMatch) -> float:
-    """A few accents are too little to judge by, so an encoding must read clearly better to pass a likelier one."""
-    return (
-        -1
-        if match.encoding == "utf_8" and "\0" not in str(match)
-        else match.chaos + 0.02 * _ENCODINGS.index(match.encoding)
-    )
+    def read() -> Iterator[NumberedRows]:
+        size = batch_rows(width)
+        for block in text.blocks():
+            rows = block.rows()
+            yield from (stones(block, rows[start : start + size]) for start in range(0, len(rows), size))
 
-
-def _telling_bytes(path: Path) -> bytes:
-    """The first stretch of the file that isn't plain ASCII, since only that says anything of its encoding."""
     with path.open("rb") as file:
-        while block := file.read(1 << 16):
-            if b"\0" in block:
-                return block
-            if not block.isascii():
-                block += file.readline(1 << 16)
-                return block if len(block) < 1 << 17 else block[: block.rfind(b"\r") + 1]
-    return b""
+        is_plain_utf8 = encoding == "utf-8" and file.read(3) != codecs.BOM_UTF8
+    return Table(
+        name_columns(margins.header.cells, range(1, width + 1)),
+        read,
+        survey.rows,
+        stones(survey.sample, survey.sample.rows()).cells,
+        header_row=margins.header.number,
+        titles=margins.titles,
+        footnotes=margins.footnotes,
+        units=units_by_column(margins.units.cells) if margins.units else {},
+        dialect=Dialect(quoting.separator, byte_order_mark=not is_plain_utf8),
+        notes=encoding_notes(encoding, options) + _stray_quote_notes(survey.strays),
+    )
 
 
+def _open(path: Path, encoding: str) -> TextIO:
+    file = path.open(encoding=encoding, newline="")
+    try:
+        if file.read(1) != _BYTE_ORDER_MARK:
+            file.seek(0)
+    except UnicodeError:
+        file.close()
+        raise
+    return file
+
+
+def _find_separator(path: Path, encoding: str, options: ReadingOptions) -> tuple[Quoting, list[Row]]:
+    """The separator under which the first rows name the most fields, and those rows."""
+    with _open(path, encoding) as file:
+        start = file.read(2 * LONGEST_CELL)
+    if not start.strip():
+        raise StockFileError("The file is empty.")
+    readings = []
+    for separator in [separator for separator in _SEPARATORS if separator in start] or ",":
+        quoting = Quoting(separator, start)
+        rows = (Row(number, record.cells) for number, record in enumerate(quoting.records(start), 1))
+        top = list(islice(filter(Row.filled, rows), HEADER_WITHIN))
+        named = find_header([row.cells for row in top], options.columns.values())[1]
+        readings.append(((named if named >= 2 else 0, sum(len(row.cells) for row in top)), quoting, top))
+    (named, _), quoting, top = max(readings, key=lambda reading: reading[0])
+    if not named:
+        raise no_header(top)
+    return quoting, top
+
+
+def _stray_quote_notes(rows: list[int]) -> list[Note]:
+    if not rows:
+        return []
+    others = f", as were those in {len(rows) - 1:,} more rows" if len(rows) > 1 else ""
+    return [Note(cause=f"A stray quote in row {rows[0]} was read as text{others}.", remedy=None)]
+
+
+@dataclass(frozen=True)
+class _Block:
+    """Whole rows of well-formed CSV, each ending in a line feed."""
+
+    content: bytes
+    separator: str
+    # For each row: where it starts, and its number. `starts` has the end of the last row too.
+    starts: Places
+    numbers: Places
+    strays: list[int]
+
+    def rows(self) -> Places:
+        """The places of the rows that are more than a line end."""
+        lengths = np.diff(self.starts)
+        return np.flatnonzero(lengths > 1 + (_codes(self.content)[self.starts[:-1]] == ord("\r")))
+
+    def text_of(self, rows: Places) -> bytes:
+        if not len(rows):
+            return b""
+        breaks = np.flatnonzero(np.diff(rows) > 1)
+        firsts, lasts = rows[np.append(0, breaks + 1)], rows[np.append(breaks, -1)]
+        return b"".join(self.content[a:b] for a, b in zip(self.starts[firsts], self.starts[lasts + 1], strict=True))
+
+    def parse(self, rows: Places, width: int) -> NumberedRows:
+        content = f"{self.separator.join(positions(width))}\n".encode() + self.text_of(rows)
+        cells = pl.read_csv(content, separator=self.separator, infer_schema=False, truncate_ragged_lines=True)
+        return NumberedRows(pl.Series(self.numbers[rows], dtype=pl.Int64), cells)
+
+    def widths(self, rows: Places, at_least: int) -> Places:
+        """How many cells each row has. Past `at_least`, the empty ones at its end don't count."""
+        separators = _outside_quotes(self.content, self.separator)
+        before = np.searchsorted(separators, self.starts)
+        widths = np.diff(before)[rows] + 1
+        if (widths > at_least).any():
+            last = self._last_filled_bytes()[rows]
+            widths = np.maximum(np.searchsorted(separators, last) - before[rows] + 1, 0)
+        return widths
+
+    def last_filled_rows(self, count: int) -> Places:
+        end = len(self.content.rstrip(self._blank))
+        rows = self.rows()
+        # Unless blank rows stand among them, they are the last rows before the blank ones that end the block.
+        last = rows[self.starts[rows] < end][-count:]
+        if all(self.content[self.starts[row] : self.starts[row + 1]].strip(self._blank) for row in last):
+            return last
+        return np.flatnonzero(self._last_filled_bytes() >= self.starts[:-1])[-count:]
+
+    @property
+    def _blank(self) -> bytes:
+        return f'{self.separator} \t\r\n"'.encode()
+
+    def _last_filled_bytes(self) -> Places:
+        """For each row, the last byte up to its end that is part of a cell's text, or -1."""
+        filled = np.append(-1, np.flatnonzero(~np.isin(_codes(self.content), list(self._blank), kind="table")))
+        return filled[np.searchsorted(filled, self.starts[1:]) - 1]
+
+
+def _block(content: bytes, separator: str, first_number: int, strays: list[int]) -> _Block:
+    """`strays` are the places in `content` of the rows with a stray quote."""
+    starts = np.append(0, _outside_quotes(content, "\n") + 1)
+    numbers = np.arange(first_number, first_number + len(starts) - 1)
+    return _Block(content, separator, starts, numbers, numbers[np.searchsorted(starts, strays)].tolist())
+
+
+def _codes(content: bytes) -> NDArray[np.uint8]:
+    return np.frombuffer(content, np.uint8)
+
+
+def _outside_quotes(content: bytes, character: str) -> Places:
+    places = np.flatnonzero(_codes(content) == ord(character))
+    if b'"' not in content:
+        return places
+    inside = np.logical_xor.accumulate(_codes(content) == ord('"'))
+    return places[~inside[places]]
+
+
+class _Survey(NamedTuple):
+    margins: Margins
+    width: int
+    rows: int
+    sample: _Block
+    strays: list[int]
+
+
+@dataclass(frozen=True)
 class _Text:
-    def __init__(self, path: Path, encoding: str, options: ReadingOptions) -> None:
-        self._path, self._encoding = path, encoding
-        with path.open(encoding=encoding, newline="") as file:
-            lines = iter(lambda: file.readline(_LONGEST_LINE), "")
-            top = list(islice(((n, line) for n, line in enumerate(lines) if line.strip()), HEADER_WITHIN))
-        if not top:
-            raise StockFileError("The file is empty.")
-        best = 1
-        for separator in _SEPARATORS:
-            rows, ends = _top_rows([line for _, line in top], separator)
-            place, named = find_header(rows, options.columns.values())
-            if named > best:
-                best, self.separator, self.header = named, separator, rows[place]
-                self._lines_above = top[ends[place]][0] + 1
-        if best == 1:
-            raise no_header()
-        gap = re.escape(self.separator)
-        self._cell = re.compile(rf'(?<![^{gap}\r\n])(?: *({_QUOTED}) *(?![^{gap}\r\n])|([^{gap}\r\n"]*"[^{gap}\r\n]*))')
-        cell = rf'(?:{_QUOTED}|[^{gap}\r\n"]*)'
-        self._well_formed = rf"\A{cell}(?:[{gap}\r\n]{cell})*\z"
+    path: Path
+    encoding: str
+    quoting: Quoting
 
-    def survey(self) -> tuple[int, int, str]:
-        """The most fields that any row fills, about how many rows there are, and a sample of them."""
-        width, count, gap = len(self.header), 0, re.escape(self.separator)
-        sample: list[str] = []
-        step = self._path.stat().st_size // SAMPLE_ROWS + 1
-        for block in self._blocks():
-            sample += _lines_every(block, step)
-            bare = pl.Series([block]).str.replace_all(_QUOTED, "_") if '"' in block else pl.Series([block])
-            count += bare.str.count_matches("\n", literal=True).item()
-            if bare.str.contains(rf"(?m)^(?:[^{gap}\n]*{gap}){{{min(width, 300)}}}").item():
-                lines = bare.str.split("\n").explode().str.strip_chars_end(self.separator + "\r ")
-                width = max(width, int(lines.str.count_matches(self.separator, literal=True).to_numpy().max()) + 1)
-        return width, count, self._cell.sub(_requote, "\n".join(sample))
+    def survey(self, top: list[Row], options: ReadingOptions) -> _Survey:
+        """Goes through the file once, so that its columns and its end are known before any row is read."""
+        upper = find_margins(top, top, options)
+        width, count, step = len(upper.header.cells), 0, self.path.stat().st_size // SAMPLE_ROWS + 1
+        bottom: list[Row] = []
+        strays: list[int] = []
+        sampled, sampled_numbers = [], []
+        for block in self.blocks():
+            rows = block.rows()
+            rows = rows[block.numbers[rows] >= upper.first]
+            width = int(block.widths(rows, width).max(initial=width))
+            check_width(width)
+            count, strays = count + len(rows), strays + block.strays
+            picked = rows[np.diff(block.starts[rows] // step, prepend=-1) > 0]
+            sampled.append(block.text_of(picked))
+            sampled_numbers.append(block.numbers[picked])
+            last = block.last_filled_rows(MOST_FOOTNOTES + 1)
+            records = self.quoting.records(block.text_of(last).decode())
+            bottom += [Row(n, record.cells) for n, record in zip(block.numbers[last].tolist(), records, strict=True)]
+            del bottom[: -MOST_FOOTNOTES - 1]
+        content = b"".join(sampled)
+        starts = np.append(0, _outside_quotes(content, "\n") + 1)
+        sample = _Block(content, self.quoting.separator, starts, np.concatenate(sampled_numbers), [])
+        return _Survey(
+            find_margins(top, list(filter(Row.filled, bottom)) or top, options), width, count, sample, strays
+        )
 
-    def frames(self, width: int) -> Iterator[pl.DataFrame]:
-        return (self.parse(block, width) for block in self._blocks(min(_BLOCK, _MOST_CELLS * 20 // width)))
-
-    def parse(self, block: str, width: int) -> pl.DataFrame:
-        content = f"{self.separator.join(positions(width))}\n{block}".encode()
-        return pl.read_csv(content, separator=self.separator, infer_schema=False, truncate_ragged_lines=True)
-
-    def _blocks(self, size: int = _BLOCK) -> Iterator[str]:
-        """Whole rows below the header, as well-formed CSV."""
-        with self._path.open(encoding=self._encoding, newline="") as file:
-            for _ in range(self._lines_above):
-                file.readline()
-            while block := file.read(size):
-                rest = file.readline(_LONGEST_LINE)
-                if len(rest) == _LONGEST_LINE:
-                    raise StockFileError(f"The file has a line of over {_LONGEST_LINE:,} characters.")
-                block += rest
-                if '"' in block:
-                    open_quote = block.count('"') % 2
-                    for _ in range(_LINES_IN_A_CELL):
-                        if not open_quote:
-                            break
-                        block += (line := file.readline(_LONGEST_LINE))
-                        open_quote ^= line.count('"') % 2
-                    if not pl.Series([block]).str.contains(self._well_formed).item():
-                        block = self._cell.sub(_requote, block)
-                yield _with_line_feeds(block) if "\r" in block else block
+    def blocks(self) -> Iterator[_Block]:
+        number, ahead = 1, ""
+        with _open(self.path, self.encoding) as file:
+            while text := ahead + _whole_lines(file, _BLOCK - len(ahead)):
+                ahead = ""
+                strays: list[int] = []
+                if not self.quoting.is_plain(text):
+                    # A cell that starts in this block may end in the next.
+                    longer = text + _whole_lines(file, LONGEST_CELL)
+                    text, end, strays = self.quoting.mend(longer, len(text))
+                    ahead = longer[end:]
+                block = _block(_with_line_feeds(text), self.quoting.separator, number, _in_bytes(text, strays))
+                number += len(block.numbers)
+                yield block
 
 
-def _lines_every(block: str, step: int) -> Iterator[str]:
-    start = 0
-    while start < len(block):
-        end = block.find("\n", start) + 1 or len(block)
-        yield block[start:end].rstrip("\r\n")
-        start = block.find("\n", max(end, start + step) - 1) + 1 or len(block)
+def _whole_lines(file: TextIO, size: int) -> str:
+    text, rest = file.read(size), file.readline(_LONGEST_LINE)
+    if len(rest) == _LONGEST_LINE:
+        raise StockFileError(f"The file has a line of over {_LONGEST_LINE:,} characters.")
+    return text + rest
 
 
-def _top_rows(lines: list[str], separator: str) -> tuple[list[list[str]], list[int]]:
-    """A row starting at each line, and the line that it ends on. A title's stray quote thus hides nothing."""
-    rows, ends = [], []
-    for start in range(len(lines)):
-        reader = csv.reader((line[:20_000] for line in lines[start:]), delimiter=separator)
-        try:
-            rows.append(next(reader))
-        except csv.Error:
-            rows.append([])
-        ends.append(start + reader.line_num - 1)
-    return rows, ends
+def _in_bytes(text: str, places: list[int]) -> list[int]:
+    lengths = [len(text[start:end].encode()) for start, end in zip([0, *places], places, strict=False)]
+    return list(accumulate(lengths))
 
 
-def _requote(cell: re.Match[str]) -> str:
-    """A stray quote, as in `18" chain`, is text. Left alone it would swallow the rows that follow."""
-    return cell[1] or '"' + cell[2].replace('"', '""') + '"'
-
-
-def _with_line_feeds(block: str) -> str:
-    if block.count("\r") == block.count("\r\n"):
-        return block
-    parts = block.split('"')
-    parts[::2] = [outside.replace("\r\n", "\n").replace("\r", "\n") for outside in parts[::2]]
-    return '"'.join(parts)
+def _with_line_feeds(text: str) -> bytes:
+    """Old Macintosh programs end a row with a carriage return alone."""
+    content = (text if text.endswith("\n") else text + "\n").encode()
+    if b"\r" not in content:
+        return content
+    codes, returns = _codes(content).copy(), _outside_quotes(content, "\r")
+    codes[returns[codes[returns + 1] != ord("\n")]] = ord("\n")
+    return codes.tobytes()

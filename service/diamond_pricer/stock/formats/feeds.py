@@ -1,0 +1,270 @@
+"""JSON, JSON Lines and XML feeds: finds the list of stones, and reads it as a table."""
+
+import io
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import Any
+from xml.etree.ElementTree import Element, ParseError
+from xml.parsers.expat import ExpatError
+
+import polars as pl
+
+from diamond_pricer.errors import Note, StockFileError
+from diamond_pricer.stock.formats.margins import Row, no_header
+from diamond_pricer.stock.formats.markup import attributes, elements, local_name
+from diamond_pricer.stock.formats.table import (
+    MOST_COLUMNS,
+    NumberedRows,
+    Table,
+    batch_rows,
+    check_width,
+    positions,
+    row_numbers,
+    sample_step,
+)
+from diamond_pricer.stock.layout.headers import HEADER_WITHIN, find_header, holds_stock, meanings
+from diamond_pricer.stock.options import ReadingOptions
+
+# The keys that lead to a value.
+Keys = tuple[str, ...]
+Record = dict[Keys, str | None]
+
+_BETWEEN_VALUES = re.compile(r"[\s,]*")
+_LONGEST_TITLE = 200
+_MOST_TITLES = 50
+_MOST_LISTS = 200
+_SECTION = ("section",)
+_NAME_KEYS = ("name", "key", "label")
+
+
+def parse_json(text: str) -> Any:
+    """One value, or the list of them that JSON Lines holds. Numbers stay text, so that none is rounded."""
+    decoder = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False)
+    values, text, end = [], text.strip(), 0
+    try:
+        while end < len(text):
+            value, end = decoder.raw_decode(text, end)
+            values.append(value)
+            end = between.end() if (between := _BETWEEN_VALUES.match(text, end)) else end
+    except json.JSONDecodeError as error:
+        raise StockFileError(
+            f"The JSON is damaged or cut short at line {error.lineno}, column {error.colno}."
+        ) from None
+    return values[0] if len(values) == 1 else values
+
+
+def parse_xml(text: str) -> Any:
+    """The document as JSON would hold it: attributes and children are keys, and a repeated child is a list."""
+    values: dict[Element, Any] = {}
+    try:
+        for element in elements(io.StringIO(text.lstrip())):
+            values[element] = _xml_value(element, [values.pop(child) for child in element])
+            # Only its tag is needed now.
+            element.clear()
+    except (ParseError, ExpatError) as error:
+        raise StockFileError(f"The XML is damaged or cut short: {error}.") from None
+    return {local_name(root.tag): value for root, value in values.items()}
+
+
+def _xml_value(element: Element, children: list[Any]) -> Any:
+    text = (element.text or "").strip() or None
+    if not children and not element.keys():
+        return text
+    found: dict[str, list[Any]] = {name: [value] for name, value in attributes(element).items() if name != "nil"}
+    for child, value in zip(element, children, strict=True):
+        found.setdefault(local_name(child.tag), []).append(value)
+    if text:
+        found.setdefault("value", []).append(text)
+    return {name: values if len(values) > 1 else values[0] for name, values in found.items()} or None
+
+
+def feed_table(document: Any, options: ReadingOptions) -> Table:
+    sections = _stone_sections(document, options)
+    records = [record for section in sections for record in section.records()]
+    # What is said around every list is the file's title. The rest is said of some of the stones alone.
+    common = set(sections[0].context).intersection(*(section.context for section in sections))
+    own = [", ".join(line for line in section.context if line not in common) for section in sections]
+    if any(own):
+        labels = (label for label, section in zip(own, sections, strict=True) for _ in section.items)
+        for record, label in zip(records, labels, strict=True):
+            _put(record, _SECTION, label or None)
+    columns = _columns(records)
+    check_width(len(columns))
+    size = batch_rows(len(columns))
+
+    def frame(some: list[Record]) -> pl.DataFrame:
+        cells = ([record.get(keys) for record in some] for keys in columns)
+        names = positions(len(columns))
+        return pl.DataFrame(dict(zip(names, cells, strict=True)), dict.fromkeys(names, pl.String))
+
+    def read() -> Iterator[NumberedRows]:
+        for start in range(0, len(records), size):
+            cells = frame(records[start : start + size])
+            yield NumberedRows(row_numbers(start + 1, cells.height), cells)
+
+    names = list(dict.fromkeys(".".join(section.keys) for section in sections if section.keys))
+    return Table(
+        _headers(columns),
+        read,
+        len(records),
+        frame(records[:: sample_step(len(records), size)]),
+        titles=[line for line in sections[0].context if line in common],
+        notes=[Note(cause=f"The stones were found under {', '.join(names[:5])}.", remedy=None)] if names else [],
+    )
+
+
+@dataclass(frozen=True)
+class _Section:
+    """Objects that stand side by side, with what the document says around them."""
+
+    keys: Keys
+    items: list[dict[str, Any]]
+    context: list[str] = field(default_factory=list)
+    is_list: bool = True
+
+    def records(self) -> Iterator[Record]:
+        return map(_flat, self.items)
+
+
+def _stone_sections(document: Any, options: ReadingOptions) -> list[_Section]:
+    """Goes down a level at a time. A list within a stone, such as its similar stones, is only a cell."""
+    named = options.columns.values()
+    level, lists, singles = list(_sections((), document, [])), [], []
+    others: list[list[_Section]] = []
+    while level:
+        alike: defaultdict[Keys, list[_Section]] = defaultdict(list)
+        for section in level:
+            alike[section.keys].append(section)
+        level = []
+        for sections in alike.values():
+            is_list = any(section.is_list for section in sections)
+            is_stock = len(others) < _MOST_LISTS and holds_stock(_top_rows(sections), named)
+            if is_stock and is_list:
+                lists += sections
+                continue
+            if is_stock:
+                singles.append(sections)
+            elif is_list:
+                others.append(sections)
+            level += [inner for section in sections for inner in _sections_within(section)]
+    if lists:
+        # XML can't tell a list of one stone from a single value.
+        tags = {section.keys[-1:] for section in lists}
+        return lists + [one for sections in singles for one in sections if one.keys and one.keys[-1:] in tags]
+    if singles:
+        return singles[0]
+    longest = max(others, key=lambda sections: sum(len(section.items) for section in sections), default=None)
+    if longest is None:
+        raise StockFileError("The file holds no list of stones.")
+    if find_header(top := _top_rows(longest), named)[1] < 2:
+        raise no_header([Row(1, top[0])])
+    return longest
+
+
+def _sections(keys: Keys, value: Any, context: list[str]) -> Iterator[_Section]:
+    if isinstance(value, dict):
+        items = _keyed_items(value)
+        yield _Section(keys, items or [value], context, is_list=bool(items))
+    elif isinstance(value, list):
+        if items := [item for item in value if isinstance(item, dict)]:
+            yield _Section(keys, items, context)
+        elif value and all(isinstance(item, list) for item in value):
+            if any(isinstance(item, dict) for item in value[0]):
+                yield from _sections(keys, list(chain(*value)), context)
+            elif items := _rows_as_items(value[0], value[1:]):
+                yield _Section(keys, items, context)
+
+
+def _sections_within(section: _Section) -> Iterator[_Section]:
+    for item in section.items:
+        context = (section.context + _statements(item))[:_MOST_TITLES]
+        header = next((item[key] for key in ("columns", "headers", "fields") if isinstance(item.get(key), list)), None)
+        for key, value in item.items():
+            if header and value is not header and isinstance(value, list) and value and isinstance(value[0], list):
+                value = [header, *value]
+            yield from _sections((*section.keys, key), value, [*context, key])
+
+
+def _keyed_items(value: dict[str, Any]) -> list[dict[str, Any]]:
+    """The items of an object that is a list by another name: `{"A1": {...}, "A2": {...}}`."""
+    items = list(value.values())
+    if len(items) < 2 or not all(isinstance(item, dict) for item in items):
+        return []
+    if 2 * len(items[0].keys() & items[1].keys()) <= min(len(items[0]), len(items[1])):
+        return []
+    return [{"key" if "id" in item else "id": key, **item} for key, item in value.items()]
+
+
+def _rows_as_items(header: list[Any], rows: list[list[Any]]) -> list[dict[str, Any]]:
+    names = [str(name) for name in header]
+    names = [name if names.index(name) == n else f"{name}_{n + 1}" for n, name in enumerate(names[:MOST_COLUMNS])]
+    return [{names[n] if n < len(names) else f"column_{n + 1}": cell for n, cell in enumerate(row)} for row in rows]
+
+
+def _statements(item: dict[str, Any]) -> list[str]:
+    """What an object says beside its lists, such as `currency: EUR`. A flag that is off says nothing."""
+    inner = [value for key, value in item.items() if key.lower() in ("meta", "metadata", "header", "info")]
+    pairs = chain(item.items(), *(value.items() for value in inner if isinstance(value, dict)))
+    said = ((key, _text(value)) for key, value in pairs if value and isinstance(value, str | bool))
+    return [f"{key}: {text}"[:_LONGEST_TITLE] for key, text in said if text not in ("false", "0")]
+
+
+def _flat(item: dict[str, Any], keys: Keys = (), record: Record | None = None) -> Record:
+    record = {} if record is None else record
+    for key, value in item.items():
+        if isinstance(value, list) and value and all(map(_named_value, value)):
+            for pair in value:
+                _flat(_named_value(pair), (*keys, key), record)
+        elif isinstance(value, dict):
+            _flat(value, (*keys, key), record)
+        else:
+            _put(record, (*keys, key), _text(value))
+    return record
+
+
+def _put(record: Record, keys: Keys, text: str | None) -> None:
+    """A second value for one column joins the first."""
+    record[keys] = ", ".join(filter(None, (record[keys], text))) if keys in record else text
+
+
+def _named_value(item: Any) -> dict[str, Any]:
+    """Shops list a stone's grades as `{"name": "Color", "value": "G"}`."""
+    if not isinstance(item, dict) or len(item) != 2 or "value" not in item:
+        return {}
+    return {item[key]: item["value"] for key in _NAME_KEYS if isinstance(item.get(key), str)}
+
+
+def _text(value: Any) -> str | None:
+    if isinstance(value, str):
+        # JSON can spell half of a character, which no file can hold.
+        return value if value.isascii() else value.encode(errors="replace").decode()
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return _text(", ".join(value)) or None
+    return None if value is None else _text(json.dumps(value, ensure_ascii=False))
+
+
+def _columns(records: list[Record]) -> list[Keys]:
+    """Every key in order, but for an object's own where it is null in some stones."""
+    columns = list(dict.fromkeys(chain.from_iterable(records)))
+    objects = {keys[:length] for keys in columns for length in range(1, len(keys))}
+    return [keys for keys in columns if keys not in objects or any(record.get(keys) for record in records)]
+
+
+def _top_rows(sections: list[_Section]) -> list[list[str | None]]:
+    items = chain.from_iterable(section.items for section in sections)
+    records = [_flat(item) for item, _ in zip(items, range(HEADER_WITHIN - 1), strict=False)]
+    columns = _columns(records)[:MOST_COLUMNS]
+    return [[*_headers(columns)], *([record.get(keys) for keys in columns] for record in records)]
+
+
+def _headers(columns: list[Keys]) -> list[str]:
+    """Keys that only wrap a field are left off, so `diamond.certificate.color` may be `color`."""
+    whole = [_text(".".join(keys)) or "" for keys in columns]
+    endings = ([_text(".".join(keys[start:])) or "" for start in range(len(keys))] for keys in columns)
+    short = [next(filter(meanings, names), names[0]) for names in endings]
+    counts = Counter(short)
+    return [name if counts[name] == 1 else full for name, full in zip(short, whole, strict=True)]

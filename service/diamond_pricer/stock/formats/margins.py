@@ -1,0 +1,140 @@
+"""Parts the stones of a hand-made list from what surrounds them: titles, the header, units, totals and notes."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import takewhile
+from typing import Literal, NamedTuple
+
+import polars as pl
+
+from diamond_pricer.errors import StockFileError, remedy, unread_columns
+from diamond_pricer.stock.formats.table import MOST_COLUMNS
+from diamond_pricer.stock.layout.headers import find_header
+from diamond_pricer.stock.options import ReadingOptions
+from diamond_pricer.stones.grades import CLARITY, COLOR
+from diamond_pricer.stones.numbers import UNITS, parse_number
+
+MOST_FOOTNOTES = 50
+_LONGEST_VALUE = 30
+_TOTALS = re.compile(r"(?i)(grand |sub ?)?(totals?|sum|average|avg|count)\b")
+
+Cells = Sequence[str | None]
+Kind = Literal["number", "clarity", "color"]
+
+
+class Row(NamedTuple):
+    number: int
+    cells: Cells
+
+    def filled(self) -> list[str]:
+        return [cell.strip() for cell in self.cells if cell and cell.strip()]
+
+
+@dataclass(frozen=True)
+class Margins:
+    header: Row
+    titles: list[str]
+    units: Row | None
+    footnotes: list[str]
+    # The numbers of the first and last rows that may be stones.
+    first: int
+    last: int
+
+    def inside(self, numbers: pl.Series) -> pl.Series:
+        headings = [row.number for row in (self.header, self.units) if row]
+        return numbers.is_between(self.first, self.last) & ~numbers.is_in(headings)
+
+
+def find_margins(top: list[Row], bottom: list[Row], options: ReadingOptions) -> Margins:
+    """`top` and `bottom` are the first and last rows that hold something. They may overlap."""
+    place, named = find_header([row.cells for row in top], options.columns.values())
+    if named < 2:
+        raise no_header(top)
+    first = _first_stone_above(top, place)
+    if first is not None:
+        # The header that names the most fields may be that of a second section.
+        earlier, named = find_header([row.cells for row in top[:first]], options.columns.values())
+        if named >= 2:
+            place, first = earlier, None
+    header, titles = top[place], top[: place if first is None else first]
+    units = next((row for row in top[place + 1 : place + 2] if _is_units(row)), None)
+    start = (units or header).number + 1
+    below = [row for row in bottom if row.number >= start]
+    notes = list(takewhile(lambda row: _is_note(row, header), reversed(below[-MOST_FOOTNOTES:])))[::-1]
+    if len(notes) == len(below):
+        notes = []
+    return Margins(
+        header,
+        [" ".join(row.filled()) for row in titles],
+        units,
+        [" ".join(row.filled()) for row in notes],
+        first=start if first is None else top[first].number,
+        last=notes[0].number - 1 if notes else bottom[-1].number,
+    )
+
+
+def units_by_column(cells: Cells) -> dict[int, str]:
+    return {place: cell.strip() for place, cell in enumerate(cells) if cell and cell.strip()}
+
+
+def no_header(top: Sequence[Row]) -> StockFileError:
+    """The error holds the likeliest header: the first row that is nearly as full as any."""
+    most = max((len(row.filled()) for row in top), default=0)
+    likeliest = next((row.cells for row in top if len(row.filled()) >= 0.7 * most), [])
+    return StockFileError(
+        "No header was found: none of the first rows names columns such as Carat, Color and Clarity.",
+        remedy("column", field="carat"),
+        unread_columns(likeliest[:MOST_COLUMNS]),
+    )
+
+
+def kinds_of(cells: Cells) -> set[tuple[int, Kind]]:
+    """Where a row has numbers and grades."""
+    short = ((place, cell) for place, cell in enumerate(cells) if cell and len(cell) <= _LONGEST_VALUE)
+    return {(place, kind) for place, cell in short if (kind := _kind(cell))}
+
+
+def has_weight_and_grade(kinds: set[tuple[int, Kind]]) -> bool:
+    found = {kind for _, kind in kinds}
+    return "number" in found and len(found) > 1
+
+
+@lru_cache(10_000)
+def _kind(cell: str) -> Kind | None:
+    if parse_number(cell) is not None or parse_number(cell, ",") is not None:
+        return "number"
+    if CLARITY.rank(cell) is not None:
+        return "clarity"
+    return "color" if COLOR.rank(cell) is not None else None
+
+
+def _first_stone_above(top: list[Row], header: int) -> int | None:
+    """A row above the header is a stone if it has a weight and a grade where the rows below have theirs."""
+    below = set().union(*(kinds_of(row.cells) for row in top[header + 1 :]))
+    for place, row in enumerate(top[:header]):
+        if has_weight_and_grade(kinds_of(row.cells) & below) and not _TOTALS.match(row.filled()[0]):
+            return place
+    return None
+
+
+def _is_units(row: Row) -> bool:
+    """A second line of header, such as `ct`, `%` and `mm`."""
+    return all(len(cell) <= _LONGEST_VALUE and not re.sub(UNITS, "", cell.strip(" ()[]-")) for cell in row.filled())
+
+
+def _is_note(row: Row, header: Row) -> bool:
+    """A footnote or a line of totals. In doubt it is a stone with cells missing, so that no row is lost."""
+    first, *rest = row.filled()
+    kinds = kinds_of(row.cells)
+    if has_weight_and_grade(kinds) or any(kind == "clarity" for _, kind in kinds):
+        return False
+    is_past_the_header = not any(row.cells[: len(header.cells)])
+    if _TOTALS.match(first) or is_past_the_header:
+        return True
+    words = first.split()
+    is_description = {kind for _, kind in kinds_of(words[:20])} == {"number", "clarity", "color"}
+    if kinds or is_description:
+        return False
+    return (len(words) > 2 and len(rest) < 4) or (not rest and len(first) > 9 and not re.search(r"\d", first))

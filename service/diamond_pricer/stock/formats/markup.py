@@ -1,0 +1,58 @@
+"""Reads XML without expanding any entity."""
+
+from collections.abc import Iterator
+from typing import IO, AnyStr
+from xml.etree.ElementTree import Element, XMLPullParser
+from xml.parsers import expat
+
+from diamond_pricer.errors import StockFileError
+
+_CHUNK = 16_384
+
+
+def elements(file: IO[AnyStr]) -> Iterator[Element]:
+    """Each element as it ends, the root last. Clear those that are done with, and memory stays small."""
+    parser: XMLPullParser[Element] = XMLPullParser()
+    prolog = _Prolog()
+    while chunk := file.read(_CHUNK):
+        prolog.check(chunk)
+        parser.feed(chunk)
+        for _, element in parser.read_events():  # type: ignore[misc]
+            yield element  # type: ignore[misc]
+    parser.close()
+    for _, element in parser.read_events():  # type: ignore[misc]
+        yield element  # type: ignore[misc]
+
+
+def root_of(file: IO[AnyStr]) -> Element:
+    *_, root = elements(file)
+    return root
+
+
+def local_name(name: str) -> str:
+    """A tag or an attribute, without its namespace."""
+    return name.rpartition("}")[2]
+
+
+def attributes(element: Element) -> dict[str, str]:
+    return {local_name(name): value for name, value in element.items()}
+
+
+class _Prolog:
+    """Entities are declared before the root element. ElementTree has no way to refuse them, so expat looks first."""
+
+    def __init__(self) -> None:
+        self._is_over = False
+        self._parser = expat.ParserCreate()
+        self._parser.EntityDeclHandler = self._refuse
+        self._parser.StartElementHandler = self._end
+
+    def check(self, chunk: str | bytes) -> None:
+        if not self._is_over:
+            self._parser.Parse(chunk)
+
+    def _end(self, *_: object) -> None:
+        self._is_over = True
+
+    def _refuse(self, *_: object) -> None:
+        raise StockFileError("The file declares XML entities, which are never expanded. Save it without them.")

@@ -1,0 +1,1 @@
+"""Reads xlsx, xls and ods workbooks, and writes xlsx."""
