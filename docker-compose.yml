@@ -7,7 +7,8 @@ services:
       - 127.0.0.1:8000:8000
     environment:
       DIAMOND_PRICER_WORKERS: ${DIAMOND_PRICER_WORKERS:-2}
-      DIAMOND_PRICER_API_KEYS: ${DIAMOND_PRICER_API_KEYS:-}
+      # With no value here, it is set only if your shell or .env file sets it.
+      DIAMOND_PRICER_API_KEYS:
     volumes:
       - models:/models
       # Uploads wait here, on disk and not in memory.
@@ -15,7 +16,8 @@ services:
     read_only: true
     cap_drop: [ALL]
     security_opt: [no-new-privileges:true]
-    mem_limit: 1g
+    # 2 GB for each worker covers its largest file under the default limits.
+    mem_limit: 4g
     stop_grace_period: 70s
     restart: unless-stopped
 

@@ -27,14 +27,27 @@ def test_the_configuration_and_rules_pass_promtool():
     promtool("test", "rules", "alerts.test.yml")
 
 
+def as_kubernetes_discovers(port):
+    """The target that Prometheus would find for a pod of the shipped deployment."""
+    pod = yaml.safe_load((ROOT / "deploy/kubernetes/deployment.yaml").read_text())["spec"]["template"]
+    found = {f"label_{name}": value for name, value in pod["metadata"]["labels"].items()}
+    found |= {"name": "pod-1", "container_port_name": pod["spec"]["containers"][0]["ports"][0]["name"]}
+    return {"targets": [f"127.0.0.1:{port}"], "labels": {f"__meta_kubernetes_pod_{k}": v for k, v in found.items()}}
+
+
 @pytest.fixture
 def watched(dealer_models, tmp_path):
-    """The shipped rules without their waiting times, evaluated five times a second."""
+    """The shipped Kubernetes job, and the rules without their waiting times, evaluated five times a second."""
     (tmp_path / "alerts.yml").write_text(re.sub(r" +for: .*\n", "", (PROMETHEUS / "alerts.yml").read_text()))
-    with Server("--models", dealer_models, workers=2) as server:
-        config = yaml.safe_load((PROMETHEUS / "prometheus.yml").read_text())
+    (tmp_path / "key").write_text("second")
+    with Server("--models", dealer_models, "--api-keys", "first,second", workers=2) as server:
+        server.client.headers["x-api-key"] = "first"
+        config = yaml.safe_load((PROMETHEUS / "kubernetes.yml").read_text())
         config["global"] = {"scrape_interval": "500ms", "evaluation_interval": "200ms"}
-        config["scrape_configs"][0]["static_configs"] = [{"targets": [f"127.0.0.1:{server.port}"]}]
+        (job,) = config["scrape_configs"]
+        del job["kubernetes_sd_configs"]
+        job["static_configs"] = [as_kubernetes_discovers(server.port)]
+        job["authorization"]["credentials_file"] = "key"
         (tmp_path / "prometheus.yml").write_text(yaml.dump(config))
         address = f"127.0.0.1:{free_port()}"
         command = [
@@ -94,3 +107,6 @@ def test_prometheus_fills_the_dashboard_and_only_shifted_traffic_alerts(watched)
     (drift,) = eventually(lambda: query('ALERTS{alertname="PricerInputDrift",alertstate="firing"}'))
     assert drift["metric"]["input"] == "carat"
     assert eventually(lambda: query('ALERTS{alertname="PricerMarketMoved"}'))
+
+    server.process.terminate()
+    assert eventually(lambda: query('ALERTS{alertname="PricerDown",instance="pod-1"}'))

@@ -10,9 +10,6 @@ spec:
   template:
     metadata:
       labels: { app: diamond-pricer }
-      annotations:
-        prometheus.io/scrape: "true"
-        prometheus.io/port: "8000"
     spec:
       automountServiceAccountToken: false
       # Otherwise the Service sets DIAMOND_PRICER_PORT to an address, which serve would read as its port.
@@ -50,7 +47,8 @@ spec:
             timeoutSeconds: 3
           resources:
             requests: { cpu: 500m, memory: 256Mi }
-            limits: { memory: 1Gi }
+            # This covers one worker and its largest file under the default limits.
+            limits: { memory: 2Gi }
           securityContext:
             readOnlyRootFilesystem: true
             allowPrivilegeEscalation: false

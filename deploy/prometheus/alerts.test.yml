@@ -58,3 +58,13 @@ tests:
           - { labels: '{alertname="PricerInputDrift"}', value: 1 }
           - { labels: '{alertname="PricerMarketMoved"}', value: 1 }
           - { labels: '{alertname="PricerRefusingStones"}', value: 1 }
+
+  - name: a service with no target is down
+    interval: 1m
+    input_series:
+      - { series: 'up{job="another"}', values: 1x10 }
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 10m
+        exp_samples:
+          - { labels: '{alertname="PricerDown"}', value: 1 }

@@ -2,11 +2,12 @@ groups:
   - name: diamond-pricer
     rules:
       - alert: PricerDown
-        expr: up{job="diamond-pricer"} == 0
+        # With no pod to discover, there is no series at all.
+        expr: up{job="diamond-pricer"} == 0 or absent(up{job="diamond-pricer"})
         for: 1m
         labels: { severity: critical }
         annotations:
-          summary: "{{ $labels.instance }} is not answering scrapes."
+          summary: '{{ or $labels.instance "The service" }} is not answering scrapes.'
 
       - alert: PricerFailing
         expr: |
@@ -40,7 +41,7 @@ groups:
         for: 1m
         labels: { severity: critical }
         annotations:
-          summary: "The live version of {{ $labels.name }} can't be loaded. An older one is serving."
+          summary: "The live version of {{ $labels.name }} is missing or damaged. Workers serve the one that they had loaded."
 
       - alert: PricerPricesOld
         expr: max(diamond_pricer_model_price_age_seconds{name="price"}) > 180 * 86400
