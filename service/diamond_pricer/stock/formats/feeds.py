@@ -5,9 +5,9 @@ import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element, ParseError
 from xml.parsers.expat import ExpatError
 
@@ -28,6 +28,7 @@ from diamond_pricer.stock.formats.table import (
 )
 from diamond_pricer.stock.layout.headers import HEADER_WITHIN, find_header, holds_stock, meanings
 from diamond_pricer.stock.options import ReadingOptions
+from diamond_pricer.stones.numbers import parse_number
 
 # The keys that lead to a value.
 Keys = tuple[str, ...]
@@ -37,7 +38,9 @@ _BETWEEN_VALUES = re.compile(r"[\s,]*")
 _LONGEST_TITLE = 200
 _MOST_TITLES = 50
 _MOST_LISTS = 200
-_SECTION = ("section",)
+_FIELDS_OF_A_STONE = 3
+# Stands for the keys that lead to a value from around the stones, so that it never replaces one of theirs.
+_AROUND = ""
 _NAME_KEYS = ("name", "key", "label")
 
 
@@ -84,14 +87,13 @@ def _xml_value(element: Element, children: list[Any]) -> Any:
 
 def feed_table(document: Any, options: ReadingOptions) -> Table:
     sections = _stone_sections(document, options)
-    records = [record for section in sections for record in section.records()]
     # What is said around every list is the file's title. The rest is said of some of the stones alone.
     common = set(sections[0].context).intersection(*(section.context for section in sections))
-    own = [", ".join(line for line in section.context if line not in common) for section in sections]
-    if any(own):
-        labels = (label for label, section in zip(own, sections, strict=True) for _ in section.items)
-        for record, label in zip(records, labels, strict=True):
-            _put(record, _SECTION, label or None)
+    given = {name for header in _top_rows(sections)[0] for name in meanings(header or "")}
+    records = []
+    for section in sections:
+        shared = _shared_cells(section.context, common, given)
+        records += [_flat(item) | shared for item in section.items]
     columns = _columns(records)
     check_width(len(columns))
     size = batch_rows(len(columns))
@@ -106,15 +108,39 @@ def feed_table(document: Any, options: ReadingOptions) -> Table:
             cells = frame(records[start : start + size])
             yield NumberedRows(row_numbers(start + 1, cells.height), cells)
 
-    names = list(dict.fromkeys(".".join(section.keys) for section in sections if section.keys))
+    names = list(dict.fromkeys(_dotted(section.keys) for section in sections if section.keys))
     return Table(
         _headers(columns),
         read,
         len(records),
         frame(records[:: sample_step(len(records), size)]),
-        titles=[line for line in sections[0].context if line in common],
+        titles=[str(said) for said in sections[0].context if said in common],
         notes=[Note(cause=f"The stones were found under {', '.join(names[:5])}.", remedy=None)] if names else [],
     )
+
+
+class _Said(NamedTuple):
+    """A value beside a list, such as `currency: EUR`, or the bare key that leads to the list."""
+
+    key: str
+    value: str | None = None
+
+    def __str__(self) -> str:
+        return str(_text(f"{self.key}: {self.value}" if self.value else self.key))[:_LONGEST_TITLE]
+
+
+def _shared_cells(context: list[_Said], common: set[_Said], given: set[str]) -> Record:
+    """The cells that all of a list's stones take from around it. `given` has the fields that they state themselves."""
+    cells: Record = {}
+    section = []
+    for said in context:
+        fields = meanings(said.key)
+        # A number beside a list, such as `total` or `size`, is about the list and not about each stone.
+        if said.value and fields and given.isdisjoint(fields) and parse_number(said.value) is None:
+            cells[_AROUND, said.key] = said.value[:_LONGEST_TITLE]
+        elif said not in common:
+            section.append(str(said))
+    return cells | ({(_AROUND, "section"): ", ".join(section)} if section else {})
 
 
 @dataclass(frozen=True)
@@ -123,11 +149,8 @@ class _Section:
 
     keys: Keys
     items: list[dict[str, Any]]
-    context: list[str] = field(default_factory=list)
+    context: list[_Said]
     is_list: bool = True
-
-    def records(self) -> Iterator[Record]:
-        return map(_flat, self.items)
 
 
 def _stone_sections(document: Any, options: ReadingOptions) -> list[_Section]:
@@ -165,7 +188,7 @@ def _stone_sections(document: Any, options: ReadingOptions) -> list[_Section]:
     return longest
 
 
-def _sections(keys: Keys, value: Any, context: list[str]) -> Iterator[_Section]:
+def _sections(keys: Keys, value: Any, context: list[_Said]) -> Iterator[_Section]:
     if isinstance(value, dict):
         items = _keyed_items(value)
         yield _Section(keys, items or [value], context, is_list=bool(items))
@@ -186,7 +209,7 @@ def _sections_within(section: _Section) -> Iterator[_Section]:
         for key, value in item.items():
             if header and value is not header and isinstance(value, list) and value and isinstance(value[0], list):
                 value = [header, *value]
-            yield from _sections((*section.keys, key), value, [*context, key])
+            yield from _sections((*section.keys, key), value, [*context, _Said(key)])
 
 
 def _keyed_items(value: dict[str, Any]) -> list[dict[str, Any]]:
@@ -205,30 +228,29 @@ def _rows_as_items(header: list[Any], rows: list[list[Any]]) -> list[dict[str, A
     return [{names[n] if n < len(names) else f"column_{n + 1}": cell for n, cell in enumerate(row)} for row in rows]
 
 
-def _statements(item: dict[str, Any]) -> list[str]:
-    """What an object says beside its lists, such as `currency: EUR`. A flag that is off says nothing."""
+def _statements(item: dict[str, Any]) -> list[_Said]:
+    """What an object says beside its lists. A flag that is off says nothing."""
     inner = [value for key, value in item.items() if key.lower() in ("meta", "metadata", "header", "info")]
     pairs = chain(item.items(), *(value.items() for value in inner if isinstance(value, dict)))
     said = ((key, _text(value)) for key, value in pairs if value and isinstance(value, str | bool))
-    return [f"{key}: {text}"[:_LONGEST_TITLE] for key, text in said if text not in ("false", "0")]
+    return [_Said(key, text) for key, text in said if text not in ("false", "0")]
 
 
 def _flat(item: dict[str, Any], keys: Keys = (), record: Record | None = None) -> Record:
     record = {} if record is None else record
     for key, value in item.items():
-        if isinstance(value, list) and value and all(map(_named_value, value)):
+        # In `"carat": {"value": 1.01, "unit": "ct"}`, the value is the carat.
+        own = keys if keys and key == "value" else (*keys, key)
+        if isinstance(value, dict):
+            _flat(value, own, record)
+        elif isinstance(value, list) and value and all(map(_named_value, value)):
             for pair in value:
-                _flat(_named_value(pair), (*keys, key), record)
-        elif isinstance(value, dict):
-            _flat(value, (*keys, key), record)
+                _flat(_named_value(pair), own, record)
+        elif own in record:
+            record[own] = ", ".join(filter(None, (record[own], _text(value))))
         else:
-            _put(record, (*keys, key), _text(value))
+            record[own] = _text(value)
     return record
-
-
-def _put(record: Record, keys: Keys, text: str | None) -> None:
-    """A second value for one column joins the first."""
-    record[keys] = ", ".join(filter(None, (record[keys], text))) if keys in record else text
 
 
 def _named_value(item: Any) -> dict[str, Any]:
@@ -250,21 +272,33 @@ def _text(value: Any) -> str | None:
 def _columns(records: list[Record]) -> list[Keys]:
     """Every key in order, but for an object's own where it is null in some stones."""
     columns = list(dict.fromkeys(chain.from_iterable(records)))
-    objects = {keys[:length] for keys in columns for length in range(1, len(keys))}
+    objects = {start for keys in columns for start in _starts(keys)}
     return [keys for keys in columns if keys not in objects or any(record.get(keys) for record in records)]
+
+
+def _starts(keys: Keys) -> list[Keys]:
+    """The keys of each object that a value is in."""
+    return [keys[:length] for length in range(1, len(keys))]
 
 
 def _top_rows(sections: list[_Section]) -> list[list[str | None]]:
     items = chain.from_iterable(section.items for section in sections)
     records = [_flat(item) for item, _ in zip(items, range(HEADER_WITHIN - 1), strict=False)]
-    columns = _columns(records)[:MOST_COLUMNS]
+    # What is a list of objects in one item is a list of one in the others, and says nothing of the item itself.
+    lists = {keys for record in records for keys, text in record.items() if text and text.startswith("[{")}
+    columns = [keys for keys in _columns(records) if lists.isdisjoint(_starts(keys))][:MOST_COLUMNS]
     return [[*_headers(columns)], *([record.get(keys) for keys in columns] for record in records)]
 
 
 def _headers(columns: list[Keys]) -> list[str]:
-    """Keys that only wrap a field are left off, so `diamond.certificate.color` may be `color`."""
-    whole = [_text(".".join(keys)) or "" for keys in columns]
-    endings = ([_text(".".join(keys[start:])) or "" for start in range(len(keys))] for keys in columns)
-    short = [next(filter(meanings, names), names[0]) for names in endings]
+    """The keys that only wrap the stone are left off: `diamond.color` is `color`, but `crown.height` is no height."""
+    fields = Counter(keys[:-1] for keys in columns if len(keys) > 1 and meanings(keys[-1]))
+    stones = [keys for keys, count in fields.items() if count >= _FIELDS_OF_A_STONE]
+    wrappers = {(), *stones, *chain.from_iterable(map(_starts, stones))}
+    short = [_dotted(keys[max(n for n in range(len(keys)) if keys[:n] in wrappers) :]) for keys in columns]
     counts = Counter(short)
-    return [name if counts[name] == 1 else full for name, full in zip(short, whole, strict=True)]
+    return [name if counts[name] == 1 else _dotted(keys) for name, keys in zip(short, columns, strict=True)]
+
+
+def _dotted(keys: Keys) -> str:
+    return _text(".".join(filter(None, keys))) or ""

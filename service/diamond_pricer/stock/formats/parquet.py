@@ -9,6 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from diamond_pricer.errors import StockFileError, quoted
+from diamond_pricer.stock.formats.parquet_footer import stated_size
 from diamond_pricer.stock.formats.table import (
     NumberedRows,
     Table,
@@ -32,9 +33,9 @@ def open_parquet(path: Path, most_unpacked: int | None) -> Table:
     lazy = pl.scan_parquet(path, glob=False, hive_partitioning=False)
     with _refusing_damage():
         schema, rows = lazy.collect_schema(), lazy.select(pl.len()).collect().item()
+        if most_unpacked:
+            check_unpacked(stated_size(path), most_unpacked)
     check_width(len(schema))
-    if most_unpacked:
-        check_unpacked(rows * len(schema), most_unpacked)
     lazy = lazy.with_columns(
         pl.nth(place).dt.convert_time_zone("UTC") for place, kind in enumerate(schema.dtypes()) if _is_offset(kind)
     )
@@ -68,7 +69,7 @@ def open_parquet(path: Path, most_unpacked: int | None) -> Table:
 def _refusing_damage() -> Iterator[None]:
     try:
         yield
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, ValueError):
         raise StockFileError("The Parquet file is damaged or cut short.") from None
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from statistics import mode
@@ -41,12 +41,10 @@ class _UsualStone:
     width: int = 1
 
     @classmethod
-    def among(cls, rows: list[list[str]]) -> "_UsualStone | None":
-        stones = [row for row in rows if has_weight_and_grade(kinds_of(row[:MOST_COLUMNS]))]
-        if not stones:
-            return None
-        counts = Counter(kind for row in stones for kind in kinds_of(row[:MOST_COLUMNS]))
-        return cls(frozenset(k for k, count in counts.items() if 2 * count >= len(stones)), mode(map(len, stones)))
+    def of(cls, stones: list[list[str]]) -> "_UsualStone":
+        counts = Counter(kind for row in stones for kind in kinds_of(row))
+        kinds = frozenset(kind for kind, count in counts.items() if 2 * count >= len(stones))
+        return cls(kinds, mode(map(len, stones))) if stones else cls()
 
     def is_like(self, cells: Cells) -> bool:
         shared = {kind for kind in kinds_of(cells[: self.width]) if kind in self.kinds}
@@ -62,15 +60,17 @@ class Quoting:
         self._plain = re.compile(rf"[^{gap}\r\n]*")
         # With no usual stone known yet, every quote that is closed opens a cell.
         self._usual = _UsualStone()
-        rows = [record.cells for record in islice(self._filled_records(top), _EXAMPLE_ROWS)]
-        lines = [line.split(separator) for line in _LINE_END.split(top, _EXAMPLE_ROWS)[:_EXAMPLE_ROWS]]
-        self._usual = _UsualStone.among(rows) or _UsualStone.among(lines) or self._usual
+        rows = _stones_among(record.cells for record in islice(self._filled_records(top), _EXAMPLE_ROWS))
+        lines = _stones_among(map(self._cells_of_line, _LINE_END.split(top, _EXAMPLE_ROWS)[:_EXAMPLE_ROWS]))
+        # A row of one line is the surest example, since it has swallowed no other.
+        self._usual = _UsualStone.of([row for row in rows if row in lines] or rows or lines)
+        narrowest = min(map(len, rows + lines), default=1)
 
         cell = rf'(?:"[^"\r\n]*(?:""[^"\r\n]*)*"|[^{gap}\r\n"]*)'
         self._one_line_rows = rf"\A{cell}(?:[{gap}\r\n]{cell})*\z"
-        # A cell with one separator at most, in a row no wider than usual, has no room for a stone.
+        # A cell with one separator at most, in a row no wider than any stone, has swallowed none.
         short = rf'(?:"(?:[^"{gap}]++|"")*+{gap}?(?:[^"{gap}]++|"")*+"|[^{gap}\r\n"]*+)'
-        sound_row = rf"(?>{cell})(?:{gap}(?>{cell}))*+|{short}(?:{gap}{short}){{0,{self._usual.width - 1}}}"
+        sound_row = rf"(?>{cell})(?:{gap}(?>{cell}))*+|{short}(?:{gap}{short}){{0,{narrowest - 1}}}"
         self._sound_rows = re.compile(rf"(?:(?:{sound_row})(?:\r\n|\r|\n))*+")
 
     def is_plain(self, block: str) -> bool:
@@ -129,6 +129,11 @@ class Quoting:
 
     def _cells_of_line(self, line: str) -> list[str]:
         return self._record(line, 0).cells
+
+
+def _stones_among(rows: Iterable[list[str]]) -> list[list[str]]:
+    shortened = (row[:MOST_COLUMNS] for row in rows)
+    return [row for row in shortened if has_weight_and_grade(kinds_of(row))]
 
 
 def _match(pattern: re.Pattern[str], text: str, start: int, stop: int) -> re.Match[str]:

@@ -29,11 +29,13 @@ _OTHER_FILES = {
     rb"SQLite format 3": "a database",
     rb"\{\\rtf": "a document",
 }
+# By how the document starts, after any declaration and comments.
 _OTHER_MARKUP = {
-    r"urn:schemas-microsoft-com:office:spreadsheet": "an Excel 2003 XML workbook. Save it as xlsx.",
-    r"(?i)<!doctype html|<(?:html|body|meta|div)\b|<table\b.*<t[dh]\b": f"an HTML page. {_FORMATS_READ}",
-    r"<svg\b": f"a picture. {_FORMATS_READ}",
+    r"<(?:\w+:)?Workbook\b[^>]*office:spreadsheet": "an Excel 2003 XML workbook. Save it as xlsx.",
+    r"<!doctype html|<(?:html|head|body|meta|style|div)\b|<table\b.*<tr\b": f"an HTML page. {_FORMATS_READ}",
+    r"<!doctype svg|<svg\b": f"a picture. {_FORMATS_READ}",
 }
+_XML_PROLOG = r"(?is)(?:\s|<\?.*?\?>|<!--.*?-->)*+"
 _JSON = re.compile(r'\{\s*["}]|\[\s*(?:[\[\]{]|"[^"\n]*"\s*,)')
 _XML = re.compile(r"<(?:[?!]|[^\W\d][\w:.-]*(?:\s+[\w:.-]+\s*=|\s*/?>\s*(?:<|$)))")
 _XML_ENCODING = re.compile(rb"""<\?xml[^>]*encoding=["']([\w.-]+)""")
@@ -101,7 +103,7 @@ def _open_text_or_feed(path: Path, options: ReadingOptions, most_unpacked: int |
         if not is_json and not is_xml:
             return open_text(path, encoding, options)
         for pattern, kind in _OTHER_MARKUP.items():
-            if is_xml and re.search(pattern, start.partition("<![CDATA[")[0], re.DOTALL):
+            if re.match(f"{_XML_PROLOG}(?:{pattern})", start):
                 raise StockFileError(f"The file is {kind}")
         most = (most_unpacked or _MOST_UNPACKED) // _FEED_GROWTH
         if path.stat().st_size > most:

@@ -31,6 +31,8 @@ from diamond_pricer.stock.options import ReadingOptions
 
 _BLOCK = 3_000_000
 _LONGEST_LINE = 1_000_000
+# The header is looked for in this many characters.
+_TOP = 2_000_000
 _SEPARATORS = ",;\t|"
 _BYTE_ORDER_MARK = "\ufeff"
 
@@ -86,9 +88,9 @@ def _open(path: Path, encoding: str) -> TextIO:
 def _find_separator(path: Path, encoding: str, options: ReadingOptions) -> tuple[Quoting, list[Row]]:
     """The separator under which the first rows name the most fields, and those rows."""
     with _open(path, encoding) as file:
-        start = file.read(2 * LONGEST_CELL)
+        start = file.read(_TOP)
     if not start.strip():
-        raise StockFileError("The file is empty.")
+        raise StockFileError("The file is empty.") if len(start) < _TOP else no_header([])
     readings = []
     for separator in [separator for separator in _SEPARATORS if separator in start] or ",":
         quoting = Quoting(separator, start)
@@ -215,9 +217,8 @@ class _Text:
             picked = rows[np.diff(block.starts[rows] // step, prepend=-1) > 0]
             sampled.append(block.text_of(picked))
             sampled_numbers.append(block.numbers[picked])
-            last = block.last_filled_rows(MOST_FOOTNOTES + 1)
-            records = self.quoting.records(block.text_of(last).decode())
-            bottom += [Row(n, record.cells) for n, record in zip(block.numbers[last].tolist(), records, strict=True)]
+            last = block.parse(block.last_filled_rows(MOST_FOOTNOTES + 1), width)
+            bottom += map(Row, last.numbers, last.cells.rows())
             del bottom[: -MOST_FOOTNOTES - 1]
         content = b"".join(sampled)
         starts = np.append(0, _outside_quotes(content, "\n") + 1)
@@ -229,7 +230,7 @@ class _Text:
     def blocks(self) -> Iterator[_Block]:
         number, ahead = 1, ""
         with _open(self.path, self.encoding) as file:
-            while text := ahead + _whole_lines(file, _BLOCK - len(ahead)):
+            while text := ahead + _whole_lines(file, max(0, _BLOCK - len(ahead))):
                 ahead = ""
                 strays: list[int] = []
                 if not self.quoting.is_plain(text):

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from html import escape
 from typing import BinaryIO
-from xml.sax.saxutils import escape, quoteattr
 
 from diamond_pricer.errors import StockFileError
 from diamond_pricer.stock.formats.scored import Page
@@ -90,7 +90,7 @@ def _sheet_name(name: str | None, number: int, taken: Iterable[str]) -> str:
 def _workbook(filters: dict[str, Range]) -> str:
     sheets, names = "", ""
     for place, (name, area) in enumerate(filters.items()):
-        sheets += f'<sheet name={quoteattr(name)} sheetId="{place + 1}" r:id="rId{place + 1}"/>'
+        sheets += f'<sheet name="{escape(name)}" sheetId="{place + 1}" r:id="rId{place + 1}"/>'
         in_formula = escape(name.replace("'", "''"))
         names += (
             f'<definedName name="_xlnm._FilterDatabase" localSheetId="{place}" hidden="1">'

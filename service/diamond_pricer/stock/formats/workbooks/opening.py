@@ -31,9 +31,9 @@ def open_workbook(path: Path, options: ReadingOptions, most_unpacked: int) -> li
         if "encrypted" in str(error):
             raise StockFileError(_HAS_PASSWORD) from None
         raise StockFileError("The file is damaged, or is no workbook. Save it again as xlsx or CSV.") from None
-    chosen = _stock_sheets(sheets, options)
-    tables = [replace(sheet.table(options, allowance), sheets=names) for sheet in chosen]
-    read = [sheet.name for sheet in chosen]
+    tables = [replace(sheet.table(options, allowance), sheets=names) for sheet in _stock_sheets(sheets, options)]
+    tables = [table for table in tables if table.rows_about] or tables[:1]
+    read = [table.sheet for table in tables]
     if others := [sheet.name for sheet in sheets if sheet.name not in read and sheet.top]:
         cause = f"Read the sheet {', '.join(map(quoted, read))}, and not {', '.join(map(quoted, others[:10]))}."
         tables[0] = replace(tables[0], notes=[Note(cause=cause, remedy=None), *tables[0].notes])

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+from html import escape
 from itertools import count
 from typing import BinaryIO
-from xml.sax.saxutils import quoteattr
 from zipfile import ZipFile
 
 from diamond_pricer.errors import StockFileError
@@ -58,7 +58,7 @@ def _place_quotes(table: Table, place: PlaceInWorkbook, quotes: list[Column]) ->
     old = dict(zip(table.headers, place.columns, strict=True))
     needed = sum(column.header not in old for column in quotes)
     named = [number for header, number in old.items() if header and header != f"column_{number}"]
-    first = max(number for number in old.values() if number in named) + 1
+    first = max(named, default=0) + 1
     while not place.taken.isdisjoint(range(first, first + needed)):
         first += 1
     if first + needed - 1 > MOST_SHEET_COLUMNS:
@@ -95,8 +95,8 @@ def _widened_table(part: bytes, header_row: int, added: Mapping[int, Column]) ->
         return part
     tags = re.findall(rb"<(?:\w+:)?tableColumn\b[^>]*>", part)
     ids = count(max(int(attribute(tag, "id") or 0) for tag in tags) + 1)
-    names = (quoteattr(column.header) for column in added.values())
-    new = "".join(f'<{listed[1].decode()}tableColumn id="{next(ids)}" name={name}/>' for name in names)
+    names = (escape(column.header) for column in added.values())
+    new = "".join(f'<{listed[1].decode()}tableColumn id="{next(ids)}" name="{name}"/>' for name in names)
 
     def widened(tag: re.Match[bytes]) -> bytes:
         if tag[1] == b"tableColumns":
