@@ -55,9 +55,6 @@ class RequestError(PricerError):
         self.code, self.faults = code, faults or []
 
 
-Refusal = RequestError
-
-
 def invalid_request(field: str | None, code: str, message: str, accepts: str | None) -> RequestError:
     return RequestError("invalid_request", message, [Fault(field=field, code=code, message=message, accepts=accepts)])
 

@@ -1,4 +1,4 @@
-"""One worker's shared state: its models, its meter and its log."""
+"""One worker's shared state: its models, its metrics and its log."""
 
 import asyncio
 from collections.abc import Sized
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from diamond_pricer.api.settings import Settings
 from diamond_pricer.api.telemetry.logs import Log
-from diamond_pricer.api.telemetry.meter import Meter
+from diamond_pricer.api.telemetry.metrics import Metrics
 from diamond_pricer.errors import DamagedModel, PricerError
 from diamond_pricer.files import remove_abandoned_folders
 from diamond_pricer.pricing.pricer import Pricer
@@ -22,7 +22,7 @@ class Service:
         """`scratch` is a folder that all workers share, and that lasts as long as they do."""
         remove_abandoned_folders()
         self.settings, self.scratch, self.log = settings, scratch, log
-        self.meter = Meter(scratch)
+        self.metrics = Metrics(scratch)
         self.pricer = Pricer(Registry.open(settings.models))
         self.ready = True
         self.in_progress = 0
@@ -54,10 +54,10 @@ class Service:
             except Exception as error:  # a folder that is away for a moment must not end the watch
                 self.log.failure(error)
 
-    def flush_meter(self) -> None:
+    def flush_metrics(self) -> None:
         dropped, self.log.dropped = self.log.dropped, 0
-        self.meter.count("dropped", amount=dropped)
-        self.meter.flush(self.pricer.live(), self._failures, self.in_progress)
+        self.metrics.count("dropped", amount=dropped)
+        self.metrics.flush(self.pricer.live(), self._failures, self.in_progress)
 
     def _open_live_or_earlier(self, reference: str) -> None:
         """While a name's live version is damaged, a new worker serves the one that its siblings kept."""
@@ -81,10 +81,10 @@ class Service:
         for name, label in sorted(live.items() - self._live.items()):
             self.log.write("info", "model_live", {"name": name, "model": label})
             # Started at zero, so that Prometheus sees the first failure as a rise.
-            self.meter.count("load_failures", name, amount=0)
+            self.metrics.count("load_failures", name, amount=0)
         self._live = live
-        self.flush_meter()
+        self.flush_metrics()
 
     def _count_failure(self, name: str, message: str) -> None:
-        self.meter.count("load_failures", name)
+        self.metrics.count("load_failures", name)
         self.log.write("error", "model_load_failed", {"name": name, "message": message})

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, cast
 import numpy as np
 
 from diamond_pricer.api.settings import MB, Settings
-from diamond_pricer.api.telemetry.meter import ratio_histogram, thinned
+from diamond_pricer.api.telemetry.metrics import ratio_histogram, thinned
 from diamond_pricer.errors import FileTooLarge
 from diamond_pricer.pricing.pricer import Pricer
 from diamond_pricer.pricing.served import CutModel, PriceModel

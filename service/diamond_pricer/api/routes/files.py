@@ -14,9 +14,9 @@ from diamond_pricer.api.problems import RequestError
 from diamond_pricer.api.routes.exchange import check_length, read_query, save_body, while_connected
 from diamond_pricer.api.routes.file_job import Job, Outcome
 from diamond_pricer.api.routes.openapi import FILE_BODY, MEDIA_TYPES, MODEL_ABOUT, problems
-from diamond_pricer.api.server.background import BackgroundProcess
 from diamond_pricer.api.service import Service
 from diamond_pricer.api.settings import MB
+from diamond_pricer.background import BackgroundProcess
 from diamond_pricer.errors import StockFileError
 from diamond_pricer.files import temporary_folder
 from diamond_pricer.stock.options import ReadingOptions
@@ -57,12 +57,12 @@ class Uploads:
         job = Job(service.settings, source, target, query.format, options, price.label, cut.label)
         outcome = await while_connected(request, self.scorer.run(job))
         if target is not None:
-            service.meter.answered(price, outcome.summary["counts"]["ok"], outcome.sample)
+            service.metrics.answered(price, outcome.summary["counts"]["ok"], outcome.sample)
             for reason in outcome.summary["reasons"]:
                 if reason["status"] != "ok":
-                    service.meter.refused(price, reason["status"], reason["code"], reason["rows"])
+                    service.metrics.refused(price, reason["status"], reason["code"], reason["rows"])
             for place, amount in enumerate(outcome.ratios):
-                service.meter.asking_ratios(price)[place] += amount
+                service.metrics.asking_ratios(price)[place] += amount
         return outcome
 
 

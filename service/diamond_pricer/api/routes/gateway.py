@@ -102,7 +102,7 @@ class Gateway:
         self, method: str, route: str, code: str | None, status: int, request_id: bytes, seconds: float
     ) -> None:
         service = self._service
-        service.meter.request(route, status, seconds)
+        service.metrics.request(route, status, seconds)
         if status < 400 and (route in _MONITORING or not service.settings.access_log):
             return
         # The route's label and never its address, since a query string can hold a stone.
@@ -115,7 +115,7 @@ class Gateway:
         }
         if status >= 400 and code:
             line["code"] = code
-            service.meter.count("errors", route, code)
+            service.metrics.count("errors", route, code)
         service.log.write("info" if status < 500 else "warning", "request", line)
 
 

@@ -6,7 +6,7 @@ from fastapi import FastAPI
 from fastapi.openapi.utils import get_openapi
 from pydantic import TypeAdapter
 
-from diamond_pricer.api.problems import KINDS, MEDIA_TYPE, Problem, Refusal, problem_for
+from diamond_pricer.api.problems import KINDS, MEDIA_TYPE, Problem, RequestError, problem_for
 from diamond_pricer.errors import StoneError
 from diamond_pricer.pricing.answers import CutGrade, Explanation, Quote
 from diamond_pricer.pricing.pricer import Pricer
@@ -58,7 +58,7 @@ def problems(*codes: str, guarded: bool = True) -> dict[int | str, Schema]:
         status, title = KINDS[code]
         response = responses.setdefault(status, {"content": {MEDIA_TYPE: {"schema": _ref("Problem"), "examples": {}}}})
         response["description"] = " or ".join(filter(None, (response.get("description"), title)))
-        response["content"][MEDIA_TYPE]["examples"][code] = {"value": problem_for(Refusal(code, f"{title}."))}
+        response["content"][MEDIA_TYPE]["examples"][code] = {"value": problem_for(RequestError(code, f"{title}."))}
     return responses
 
 

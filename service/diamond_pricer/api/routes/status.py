@@ -7,10 +7,10 @@ from fastapi import APIRouter, Depends, Path, Request, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from typing_extensions import TypedDict
 
-from diamond_pricer.api.problems import Refusal
+from diamond_pricer.api.problems import RequestError
 from diamond_pricer.api.routes.openapi import problems
 from diamond_pricer.api.service import Service
-from diamond_pricer.api.telemetry.metrics import exposition
+from diamond_pricer.api.telemetry.exposition import exposition
 from diamond_pricer.pricing.answers import ModelName
 from diamond_pricer.registry.catalogue import Entry, catalogue, entry
 from diamond_pricer.registry.manifest import Manifest
@@ -74,7 +74,7 @@ def show_manifest(name: Name, version: Annotated[int, Path(examples=[1])], servi
     responses={200: {"content": {"text/plain": {"example": "diamond_pricer_workers 1.0"}}}, **problems()},
 )
 async def metrics(service: Worker) -> Response:
-    service.flush_meter()
+    service.flush_metrics()
     return Response(await asyncio.to_thread(exposition, service.scratch), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
@@ -95,5 +95,5 @@ async def live() -> Health:
 )
 async def ready(service: Worker) -> Health:
     if not service.ready:
-        raise Refusal("not_ready", "The service is shutting down.")
+        raise RequestError("not_ready", "The service is shutting down.")
     return Health(status="ready")

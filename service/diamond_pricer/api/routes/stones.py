@@ -11,11 +11,11 @@ import orjson
 from pydantic_core import from_json
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from diamond_pricer.api.problems import Refusal, invalid_request, problem_for
+from diamond_pricer.api.problems import RequestError, invalid_request, problem_for
 from diamond_pricer.api.routes.exchange import JSON, check_length, read_body, read_query, send_problem
 from diamond_pricer.api.service import Service
 from diamond_pricer.api.settings import MB
-from diamond_pricer.api.telemetry.meter import RATIOS
+from diamond_pricer.api.telemetry.metrics import RATIOS
 from diamond_pricer.errors import InvalidStone, StoneError
 from diamond_pricer.pricing.explain import explain
 from diamond_pricer.pricing.served import PriceModel, ServedModel
@@ -42,7 +42,7 @@ class _Route:
         handler = self._handlers.get(scope["method"])
         if handler is None:
             allowed = ", ".join(self._handlers)
-            refusal = Refusal("method_not_allowed", f"This route takes {allowed}.")
+            refusal = RequestError("method_not_allowed", f"This route takes {allowed}.")
             await send_problem(scope, send, refusal, (b"allow", allowed.encode()))
             return
         body = await handler(scope, receive)
@@ -53,7 +53,7 @@ class _Route:
 
 class StoneRoutes:
     def __init__(self, service: Service) -> None:
-        self._service, self._meter = service, service.meter
+        self._service, self._metrics = service, service.metrics
         self._gathered: dict[ServedModel, tuple[list[Stone], list[asyncio.Future[Any]]]] = {}
         self._batch_bytes = 0
         self._one_at_a_time = asyncio.Lock()
@@ -123,7 +123,7 @@ class StoneRoutes:
         most = self._service.settings.max_body_mb * MB
         size = check_length(scope, most) or most
         if self._batch_bytes + size > _FULL_BATCHES * most:
-            raise Refusal("busy", "Too many batches are in progress. Try again shortly.")
+            raise RequestError("busy", "Too many batches are in progress. Try again shortly.")
         self._batch_bytes += size
         try:
             query = read_query(scope, ("model", "what_if"))
@@ -152,7 +152,7 @@ class StoneRoutes:
         if not isinstance(given, dict) or given.keys() != {"stones"} or not isinstance(given["stones"], list):
             raise invalid_request("stones", "unreadable", f"The body must be {accepts}, with nothing else.", accepts)
         if len(given["stones"]) > most:
-            raise Refusal("too_large", f"A batch holds {most:,} stones at most.")
+            raise RequestError("too_large", f"A batch holds {most:,} stones at most.")
         return given["stones"]
 
     async def _explain(self, scope: Scope, receive: Receive) -> bytes:
@@ -176,10 +176,10 @@ class StoneRoutes:
                 refused += 1
                 self._count_refusal(model, answer)
             elif (ratio := answer.get("asking_ratio")) is not None:
-                ratios = self._meter.asking_ratios(model)
+                ratios = self._metrics.asking_ratios(model)
                 ratios[bisect_left(RATIOS, ratio)] += 1
                 ratios[-1] += ratio
-        self._meter.answered(model, len(answers) - refused, rows)
+        self._metrics.answered(model, len(answers) - refused, rows)
 
     def _count_refusal(self, model: ServedModel, error: StoneError) -> None:
-        self._meter.refused(model, error.code.removesuffix("_stone"), error.faults[0]["code"])
+        self._metrics.refused(model, error.code.removesuffix("_stone"), error.faults[0]["code"])

@@ -10,9 +10,9 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Any, cast
 
-from diamond_pricer.api.server.background import SPAWN
 from diamond_pricer.api.settings import Settings
 from diamond_pricer.api.telemetry.logs import Log
+from diamond_pricer.background import SPAWN
 from diamond_pricer.errors import PricerError
 from diamond_pricer.files import remove_abandoned_folders, temporary_folder
 from diamond_pricer.pricing.pricer import Pricer

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from diamond_pricer.api.telemetry.tally import Tally
+from diamond_pricer.api.telemetry.metric_file import MetricFile
 from diamond_pricer.registry.manifest import Manifest
 from diamond_pricer.stones.fields import COLUMN, Rows
 
@@ -22,14 +22,14 @@ def _slot_now() -> int:
     return int(time.time() // _SLOT_SECONDS)
 
 
-def record(tally: Tally, manifest: Manifest, rows: Rows) -> None:
+def record(file: MetricFile, manifest: Manifest, rows: Rows) -> None:
     now = _slot_now()
     for name, trained in manifest.distributions.items():
         bins = len(trained.shares)
-        tally.series(("trained", manifest.label, name), bins + 1)[:] = np.array(
+        file.series(("trained", manifest.label, name), bins + 1)[:] = np.array(
             [manifest.metrics["stones"], *trained.shares], float
         ).data
-        series = tally.series(("recent", manifest.label, name), _SLOTS * (bins + 1))
+        series = file.series(("recent", manifest.label, name), _SLOTS * (bins + 1))
         slot = np.asarray(series).reshape(_SLOTS, -1)[now % _SLOTS]
         if slot[0] != now:
             slot[1:], slot[0] = 0, now

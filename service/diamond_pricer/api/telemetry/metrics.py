@@ -1,117 +1,75 @@
-"""Adds up all workers' tallies for Prometheus."""
+"""What one worker counts as it works."""
 
-import time
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from bisect import bisect_left
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import numpy as np
 import psutil
-from prometheus_client import CollectorRegistry, generate_latest
-from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
-from prometheus_client.registry import Collector
 
-from diamond_pricer.api.telemetry.drift import Counts, stability_index
-from diamond_pricer.api.telemetry.meter import RATIOS, SECONDS
-from diamond_pricer.api.telemetry.tally import Key, read_tallies
+from diamond_pricer.api.telemetry import drift
+from diamond_pricer.api.telemetry.metric_file import MetricFile
+from diamond_pricer.pricing.served import ServedModel
+from diamond_pricer.pricing.verdict import priced_at
+from diamond_pricer.stones.fields import Rows
 
-_PREFIX = "diamond_pricer_"
-# By the first word of a tally's key: the metric's name, its labels, and what it is.
-_COUNTERS = {
-    "errors": ("errors", ("route", "code"), "Requests answered with a problem document."),
-    "stones": ("stones", ("model", "outcome"), "Stones that were answered, unsupported or invalid."),
-    "refusals": ("refusals", ("reason",), "Stones refused, by the code of their first fault."),
-    "load_failures": ("model_load_failures", ("name",), "Model versions that failed their checks."),
-    "dropped": ("log_lines_dropped", (), "Log lines dropped because stderr was not being read."),
-    "cpu": ("cpu_seconds", (), "Processor time of all workers, past and present."),
-}
-_GAUGES = {
-    "live": ("live_model", ("name", "model", "version"), "Workers for which a name stands for this version."),
-    "failing": ("model_load_failing", ("name",), "Workers that can't load a name's live version."),
-    "in_progress": ("requests_in_progress", (), "Requests being worked on."),
-    "worker": ("workers", (), "Running workers."),
-}
-
-Series = dict[Key, list[Counts]]
+# A histogram's series holds a count for each bound, one for the rest, and then the sum.
+SECONDS = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 2.5, 10, 60)
+RATIOS = (0.25, 0.5, 0.67, 0.8, 0.87, 0.93, 1, 1.07, 1.15, 1.25, 1.5, 2, 4)
+# One big batch must not stand for all traffic, nor cost time.
+_ROWS_FROM_ONE_CALL, _CALLS_PER_FLUSH = 250, 100
 
 
-def exposition(folder: Path) -> bytes:
-    registry = CollectorRegistry()
-    registry.register(_Tallies(folder))
-    return generate_latest(registry)
+def thinned(rows: Rows) -> Rows:
+    return rows if len(rows) <= _ROWS_FROM_ONE_CALL else rows[:: len(rows) // _ROWS_FROM_ONE_CALL + 1].copy()
 
 
-class _Tallies(Collector):
+def ratio_histogram(ratios: Iterable[float]) -> list[float]:
+    values = np.asarray(ratios, float)
+    return [*np.bincount(np.searchsorted(RATIOS, values), minlength=len(RATIOS) + 1).tolist(), float(values.sum())]
+
+
+class Metrics:
     def __init__(self, folder: Path) -> None:
-        self._ever: dict[str, Series] = defaultdict(lambda: defaultdict(list))
-        self._now: dict[str, Series] = defaultdict(lambda: defaultdict(list))
-        tallies = list(read_tallies(folder))
-        self._memory = {pid: _memory_of(pid) for pid in {pid for pid, _, _ in tallies}}
-        for pid, (kind, *labels), values in tallies:
-            self._ever[kind][tuple(labels)].append(values)
-            if self._memory[pid]:
-                self._now[kind][tuple(labels)].append(values)
+        self._file = MetricFile(folder)
+        self._unflushed: dict[ServedModel, list[Rows]] = {}
+        self._states: dict[tuple[str, ...], float] = {}
+        self._process = psutil.Process()
 
-    def collect(self) -> Iterator[Metric]:
-        yield from self._requests()
-        for kind, (name, labels, about) in _COUNTERS.items():
-            counter = CounterMetricFamily(_PREFIX + name, about, labels=labels)
-            for key, workers in self._ever[kind].items():
-                counter.add_metric(key, np.sum(workers))
-            yield counter
-        for kind, (name, labels, about) in _GAUGES.items():
-            totals = {key: np.sum(workers) for key, workers in self._now[kind].items()}
-            yield _gauge(name, about, labels, {k: v for k, v in totals.items() if v or kind != "live"})
-        dates = {key: np.max(workers) for key, workers in self._now["priced_at"].items()}
-        ages = {key: max(0, time.time() - date) for key, date in dates.items() if date}
-        yield _gauge("model_price_age_seconds", "The age of a live model's prices.", ("name",), ages)
-        memory: dict[Key, float] = {(): sum(self._memory.values())}
-        yield _gauge("resident_memory_bytes", "Memory of all workers and their file scorers.", (), memory)
-        about = "Asking price over fair price."
-        yield _histogram("asking_ratio", about, "model", RATIOS, self._ever["ratios"])
-        yield self._drift()
+    def count(self, *key: str, amount: float = 1) -> None:
+        self._file.series(key)[0] += amount
 
-    def _requests(self) -> Iterator[Metric]:
-        counter = CounterMetricFamily(_PREFIX + "requests", "Requests answered.", labels=("route", "status"))
-        by_route: Series = defaultdict(list)
-        for (route, status), workers in self._ever["requests"].items():
-            counter.add_metric((route, status), np.sum(workers, axis=0)[:-1].sum())
-            by_route[route,] += workers
-        yield counter
-        yield _histogram("request_duration_seconds", "Time to answer a request.", "route", SECONDS, by_route)
+    def request(self, route: str, status: int, seconds: float) -> None:
+        series = self._file.series(("requests", route, str(status)), len(SECONDS) + 2)
+        series[bisect_left(SECONDS, seconds)] += 1
+        series[-1] += seconds
 
-    def _drift(self) -> Metric:
-        indices = {}
-        for (label, name), workers in self._ever["recent"].items():
-            index = stability_index(np.max(self._ever["trained"][label, name], axis=0), workers)
-            if index is not None:
-                indices[(*label.split(":"), name)] = index
-        about = "Population stability index of an input over the last 15 minutes, against the training data."
-        return _gauge("input_drift", about, ("model", "version", "input"), indices)
+    def answered(self, model: ServedModel, stones: int, rows: Rows) -> None:
+        """`rows` include those of the stones that were valid but unsupported: they are drift too."""
+        self._file.series(("stones", model.manifest.name, "ok"))[0] += stones
+        waiting = self._unflushed.setdefault(model, [])
+        if len(waiting) < _CALLS_PER_FLUSH:
+            waiting.append(thinned(rows))
 
+    def refused(self, model: ServedModel, outcome: str, reason: str, stones: int = 1) -> None:
+        self.count("stones", model.manifest.name, outcome, amount=stones)
+        self.count("refusals", reason, amount=stones)
 
-def _memory_of(pid: int) -> int:
-    """0 for a worker that has died."""
-    total = 0
-    with suppress(psutil.Error):
-        worker = psutil.Process(pid)
-        for process in (worker, *worker.children()):
-            total += process.memory_info().rss
-    return total
+    def asking_ratios(self, model: ServedModel) -> "memoryview[float]":
+        return self._file.series(("ratios", model.manifest.name), len(RATIOS) + 2)
 
-
-def _gauge(name: str, about: str, labels: Sequence[str], values: dict[Key, float]) -> Metric:
-    gauge = GaugeMetricFamily(_PREFIX + name, about, labels=labels)
-    for key, value in values.items():
-        gauge.add_metric(key, value)
-    return gauge
-
-
-def _histogram(name: str, about: str, label: str, bounds: Sequence[float], series: Series) -> Metric:
-    histogram = HistogramMetricFamily(_PREFIX + name, about, labels=(label,))
-    edges = [*(str(float(bound)) for bound in bounds), "+Inf"]
-    for key, workers in series.items():
-        *counts, total = np.sum(workers, axis=0)
-        histogram.add_metric(key, list(zip(edges, np.cumsum(counts), strict=True)), total)
-    return histogram
+    def flush(self, live: Mapping[str, ServedModel], failing: Iterable[str], in_progress: int) -> None:
+        self._file.ensure_files()
+        unflushed, self._unflushed = self._unflushed, {}
+        for model, rows in unflushed.items():
+            drift.record(self._file, model.manifest, np.concatenate(rows))
+        states: dict[tuple[str, ...], float] = {("failing", name): 1.0 for name in failing}
+        states |= {("in_progress",): in_progress, ("worker",): 1}
+        for name, model in live.items():
+            states["live", name, model.manifest.name, str(model.manifest.version)] = 1
+            if model.manifest.price_date:
+                states["priced_at", name] = priced_at(model.manifest)
+        for key in self._states.keys() | states.keys():
+            self._file.series(key)[0] = states.get(key, 0)
+        self._states = states
+        self._file.series(("cpu",))[0] = sum(self._process.cpu_times()[:4])

@@ -18,7 +18,7 @@ Key = tuple[str, ...]
 _CAPACITY = 1 << 18
 
 
-class Tally:
+class MetricFile:
     def __init__(self, folder: Path) -> None:
         self._index = folder / f"{os.getpid()}-{secrets.token_hex(4)}.keys"
         self._values = memoryview(bytes(8)).cast("d")
@@ -55,7 +55,7 @@ class Tally:
         return json.dumps([key, self._places[key].start, self._places[key].stop]) + "\n"
 
 
-def read_tallies(folder: Path) -> Iterator[tuple[int, Key, NDArray[np.float64]]]:
+def read_metric_files(folder: Path) -> Iterator[tuple[int, Key, NDArray[np.float64]]]:
     """Each series of each worker that has run, with that worker's process id."""
     for index in folder.glob("*.keys"):
         # The last piece is empty, or else a line that is still being written.

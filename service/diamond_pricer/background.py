@@ -10,12 +10,16 @@ from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import Any, TypeVar, cast
 
-from diamond_pricer.api.problems import RequestError
+from diamond_pricer.errors import PricerError
 from diamond_pricer.files import remove_abandoned_folders
 
 T = TypeVar("T")
 # A forked copy of a process with threads can deadlock.
 SPAWN = multiprocessing.get_context("spawn")
+
+
+class JobLost(PricerError):
+    code = "busy"
 
 
 class BackgroundProcess:
@@ -34,7 +38,7 @@ class BackgroundProcess:
                     self._process.start()
             try:
                 result = await asyncio.to_thread(_ask, self._pipe, job)
-            except (asyncio.CancelledError, RequestError):
+            except (asyncio.CancelledError, JobLost):
                 await asyncio.to_thread(self.stop)
                 raise
         if isinstance(result, Exception):
@@ -54,7 +58,7 @@ def _ask(pipe: Connection, job: Callable[[], Any]) -> Any:
         pipe.send(job)
         return pipe.recv()
     except (EOFError, OSError):
-        raise RequestError("busy", "Work on the file stopped, perhaps for lack of memory. Try again.") from None
+        raise JobLost("Work on the file stopped, perhaps for lack of memory. Try again.") from None
 
 
 def _run_jobs(pipe: Connection) -> None:
