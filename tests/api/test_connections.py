@@ -5,6 +5,7 @@ import json
 import socket
 import sys
 import time
+from urllib.parse import urljoin
 
 import pytest
 
@@ -164,3 +165,8 @@ def test_the_dashboards_files_have_their_types_whatever_the_system_says(hasty):
     paths = ("/", "/static/main.js", "/static/style.css", "/static/icon.svg")
     types = [hasty.client.get(path).headers["content-type"].partition(";")[0] for path in paths]
     assert types == ["text/html", "text/javascript", "text/css", "image/svg+xml"]
+
+
+def test_the_reference_calls_the_service_under_whatever_prefix_it_is_reached_by(client):
+    (base,) = client.get("/openapi.json").json()["servers"]
+    assert urljoin("https://shop.example/pricer/openapi.json", base["url"]) == "https://shop.example/pricer/"

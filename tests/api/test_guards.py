@@ -9,6 +9,7 @@ import zipfile
 import pytest
 
 from tests.commands import SAMPLES, refusal
+from tests.markets import made_up_stock
 from tests.servers import Server, eventually
 from tests.strategies import STONE
 
@@ -92,9 +93,19 @@ def test_other_sizes_have_limits_too(guarded):
     bodies = [
         ("/price/batch", json.dumps({"stones": [STONE] * 4})),
         ("/score", packed.getvalue()),
-        ("/score", STOCK * 10),
     ]
-    assert [guarded.client.post(path, content=body, headers=KEY).status_code for path, body in bodies] == [413] * 3
+    assert [guarded.client.post(path, content=body, headers=KEY).status_code for path, body in bodies] == [413] * 2
+
+
+@pytest.mark.parametrize("kind", ["csv", "xlsx"])
+@pytest.mark.parametrize(("stones", "status"), [(100, 200), (101, 413)])
+def test_the_row_limit_counts_stones_exactly(guarded, kind, stones, status):
+    stock, body = made_up_stock(stones), io.BytesIO()
+    if kind == "csv":
+        body.write(b"Stock list\n\n" + stock.write_csv().encode().replace(b"\n", b"\n\n"))
+    else:
+        stock.write_excel(body, position="A5")
+    assert guarded.client.post("/score", content=body.getvalue(), headers=KEY).status_code == status
 
 
 @pytest.mark.parametrize(

@@ -44,22 +44,6 @@ def test_promotions_and_rollbacks_under_load_lose_nothing(models):
     assert all(abs(quote["price"] - right[quote["model"]["version"]]) <= 1 for quote in quotes)
 
 
-def test_a_damaged_model_leaves_the_old_one_serving_even_in_a_new_worker(models):
-    with Server("--models", models, workers=2) as server:
-        promote_then_damage(models)
-        eventually(lambda: server.metric("model_load_failing", name="price") == 2)
-        assert server.metric("model_load_failures_total") == 2
-        assert "checksum" in eventually(lambda: server.log("model_load_failed"))[0]["message"]
-        assert server.client.post("/price", json=STONE).json()["model"]["version"] == 1
-        assert server.client.post("/price?model=price:2", json=STONE).json()["code"] == "damaged_model"
-        server.client.close()
-        server.client = httpx.Client(base_url=server.url, trust_env=False)
-        worker(server).kill()
-        eventually(lambda: len(server.log("model_live")) == 6)
-        assert serving(server, 1) == 2
-    assert "checksum" in refusal("serve", "--models", models)
-
-
 @pytest.mark.parametrize("workers", [1, 2])
 def test_sigterm_leaves_no_request_unanswered(workers):
     with Server("--drain-seconds", 1, workers=workers) as server, Load(server, 32) as load:

@@ -59,6 +59,11 @@ def test_a_bad_stone_costs_only_its_place_in_a_batch(client):
     assert client.post("/price/batch", json={"stones": []}).json() == {"results": []}
 
 
+@pytest.mark.parametrize(("value", "status"), [("true", 200), ("False", 200), ("banana", 422), ("", 422)])
+def test_what_if_is_true_or_false(client, value, status):
+    assert client.post("/price/batch", params={"what_if": value}, json={"stones": [STONE]}).status_code == status
+
+
 def test_a_bare_curl_works(server):
     done = subprocess.run(
         ["curl", "-s", "--noproxy", "*", f"{server.url}/price", "-d", json.dumps(STONE)], capture_output=True

@@ -65,11 +65,12 @@ def create_app(service: Service, routers: Sequence[APIRouter] = ()) -> ASGIApp:
 
 @asynccontextmanager
 async def _lifespan(api: FastAPI) -> AsyncIterator[None]:
-    following = asyncio.create_task(api.state.service.follow_registry())
+    await api.state.service.refresh()
+    refreshing = asyncio.create_task(api.state.service.keep_refreshing())
     try:
         yield
     finally:
-        following.cancel()
+        refreshing.cancel()
         api.state.uploads.scorer.stop()
 
 

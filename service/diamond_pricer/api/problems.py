@@ -4,7 +4,7 @@ from typing import NamedTuple, NotRequired
 
 from typing_extensions import TypedDict
 
-from diamond_pricer.errors import ColumnReading, Fault, PricerError, StockFileError, StoneError
+from diamond_pricer.errors import ColumnReading, Fault, PricerError, Remedy, StockFileError, StoneError
 
 
 class Kind(NamedTuple):
@@ -44,6 +44,8 @@ class Problem(TypedDict):
     code: str
     detail: str
     errors: list[Fault]
+    cause: NotRequired[str]
+    remedy: NotRequired[Remedy | None]
     columns: NotRequired[list[ColumnReading]]
 
 
@@ -71,6 +73,6 @@ def problem_for(error: Exception) -> Problem:
         detail=str(error),
         errors=error.faults if isinstance(error, StoneError | RequestError) else [],
     )
-    if isinstance(error, StockFileError) and error.columns:
-        problem["columns"] = error.columns
+    if isinstance(error, StockFileError):
+        problem.update({"cause": error.cause, "remedy": error.remedy, "columns": error.columns})
     return problem

@@ -1,89 +1,63 @@
 """One worker's shared state: its models, its metrics and its log."""
 
 import asyncio
-from collections.abc import Sized
+from collections.abc import Callable
 from pathlib import Path
 
 from diamond_pricer.api.settings import Settings
 from diamond_pricer.api.telemetry.logs import Log
 from diamond_pricer.api.telemetry.metrics import Metrics
-from diamond_pricer.errors import DamagedModel, PricerError
-from diamond_pricer.files import remove_abandoned_folders
+from diamond_pricer.errors import DamagedModel
 from diamond_pricer.pricing.pricer import Pricer
 from diamond_pricer.pricing.served import ServedModel
-from diamond_pricer.registry.store import DEFAULT_NAMES, Registry
-from diamond_pricer.stones.kinds import Task
+from diamond_pricer.registry.model import Model
 
-_LOOK_EVERY = 0.5
+_REFRESH_SECONDS = 0.5
 
 
 class Service:
-    def __init__(self, settings: Settings, scratch: Path, log: Log) -> None:
-        """`scratch` is a folder that all workers share, and that lasts as long as they do."""
-        remove_abandoned_folders()
-        self.settings, self.scratch, self.log = settings, scratch, log
-        self.metrics = Metrics(scratch)
-        self.pricer = Pricer(Registry.open(settings.models))
+    def __init__(self, settings: Settings, pricer: Pricer, metrics_folder: Path, log: Log) -> None:
+        self.settings, self.pricer, self.log = settings, pricer, log
+        self.metrics = Metrics(metrics_folder)
         self.ready = True
         self.in_progress = 0
-        # The server's: one for each request that it has read, whether or not that has started.
-        self.tasks: Sized = ()
+        # Called with the live models at the start, and whenever they change.
+        self.on_live: Callable[[dict[str, Model]], None] = lambda live: None
         self._failures: dict[str, str] = {}
-        self._live: dict[str, str] = {}
-        for name in DEFAULT_NAMES:
-            self._open_live_or_earlier(name)
-        self._note(self.pricer.refresh())
-
-    async def model(self, task: Task, reference: str | None) -> ServedModel:
-        await self.load(reference)
-        return self.pricer.model(task, reference)
+        self._live: dict[str, ServedModel] = {}
 
     async def load(self, reference: str | None) -> None:
         if reference and reference not in self.pricer.loaded:
             try:
-                await asyncio.to_thread(self._open_live_or_earlier, reference)
+                await asyncio.to_thread(self.pricer.open, reference)
             except DamagedModel as error:
                 self._count_failure(reference.partition(":")[0], str(error))
                 raise
 
-    async def follow_registry(self) -> None:
+    async def refresh(self) -> None:
+        failures = {name: str(error) for name, error in (await asyncio.to_thread(self.pricer.refresh)).items()}
+        for name, message in failures.items() - self._failures.items():
+            self._count_failure(name, message)
+        live = self.pricer.live()
+        if live != self._live:
+            self.on_live({name: served.model for name, served in live.items()})
+        for name, served in live.items() - self._live.items():
+            self.log.write("info", "model_live", {"name": name, "model": served.label})
+            # Started at zero, so that Prometheus sees the first failure as a rise.
+            self.metrics.count("load_failures", name, amount=0)
+        self._failures, self._live = failures, live
+        self.flush_metrics()
+
+    async def keep_refreshing(self) -> None:
         while True:
-            await asyncio.sleep(_LOOK_EVERY)
+            await asyncio.sleep(_REFRESH_SECONDS)
             try:
-                self._note(await asyncio.to_thread(self.pricer.refresh))
-            except Exception as error:  # a folder that is away for a moment must not end the watch
+                await self.refresh()
+            except Exception as error:  # a passing fault, such as a full disk, must not end the loop
                 self.log.failure(error)
 
     def flush_metrics(self) -> None:
-        dropped, self.log.dropped = self.log.dropped, 0
-        self.metrics.count("dropped", amount=dropped)
-        self.metrics.flush(self.pricer.live(), self._failures, self.in_progress)
-
-    def _open_live_or_earlier(self, reference: str) -> None:
-        """While a name's live version is damaged, a new worker serves the one that its siblings kept."""
-        try:
-            self.pricer.open(reference)
-        except DamagedModel:
-            for ref in [] if ":" in reference else self.pricer.registry.earlier(reference):
-                try:
-                    self.pricer.open(reference, ref)
-                except DamagedModel:
-                    continue
-                return
-            raise
-
-    def _note(self, failures: dict[str, PricerError]) -> None:
-        for name, error in failures.items():
-            if self._failures.get(name) != str(error):
-                self._count_failure(name, str(error))
-        self._failures = {name: str(error) for name, error in failures.items()}
-        live = {name: model.label for name, model in self.pricer.live().items()}
-        for name, label in sorted(live.items() - self._live.items()):
-            self.log.write("info", "model_live", {"name": name, "model": label})
-            # Started at zero, so that Prometheus sees the first failure as a rise.
-            self.metrics.count("load_failures", name, amount=0)
-        self._live = live
-        self.flush_metrics()
+        self.metrics.flush(self._live, self._failures, self.in_progress, self.log.dropped)
 
     def _count_failure(self, name: str, message: str) -> None:
         self.metrics.count("load_failures", name)

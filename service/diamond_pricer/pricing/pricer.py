@@ -2,14 +2,16 @@
 
 import os
 import threading
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from typing import Any, cast
+from weakref import WeakKeyDictionary
 
 from diamond_pricer.errors import PricerError, UnknownModel, UnsupportedStone
 from diamond_pricer.pricing.answers import CutGrade, Explanation, Quote
 from diamond_pricer.pricing.explain import explain
 from diamond_pricer.pricing.served import CutModel, PriceModel, ServedModel
-from diamond_pricer.registry.store import DEFAULT_NAMES, Ref, Registry
+from diamond_pricer.registry.model import Model
+from diamond_pricer.registry.store import DEFAULT_NAMES, Registry
 from diamond_pricer.stones.kinds import Task
 from diamond_pricer.stones.stone import Stones, check_stone
 
@@ -22,10 +24,12 @@ class Pricer:
     A name keeps the version that it had at first use until `refresh` is called.
     """
 
-    def __init__(self, registry: Registry) -> None:
+    def __init__(self, registry: Registry, live: Mapping[str, Model] | None = None) -> None:
+        """`live` holds the models that names stand for to begin with, as another process loaded them."""
         self.registry = registry
         # By whatever callers asked for: NAME or NAME:VERSION. Replaced whole, so readers need no lock.
-        self.loaded: Mapping[str, ServedModel] = {}
+        self.loaded: Mapping[str, ServedModel] = {name: _served(model) for name, model in (live or {}).items()}
+        self._stamps: WeakKeyDictionary[ServedModel, Hashable] = WeakKeyDictionary()
         self._lock = threading.Lock()
 
     @classmethod
@@ -62,12 +66,17 @@ class Pricer:
             named if isinstance(named, CutModel) else cast(CutModel, self.model("cut")),
         )
 
-    def open(self, reference: str, ref: Ref | None = None) -> ServedModel:
-        """Load what the reference stands for now, or else make it stand for `ref`."""
+    def open(self, reference: str) -> ServedModel:
+        """Load what the reference stands for now."""
         with self._lock:
-            ref = ref or self.registry.resolve(reference)
-            served = next((known for known in self.loaded.values() if known.label == str(ref)), None)
-            served = served or self._load(ref)
+            try:
+                served = self._from_registry(reference)
+            except PricerError:
+                # A version that is live here still answers to its number when its files are lost.
+                kept = next((model for model in self.live().values() if model.label == reference), None)
+                if kept is None:
+                    raise
+                served = kept
             loaded = {**self.loaded, reference: served}
             if len(loaded) > _MOST_LOADED:
                 del loaded[next(name for name in loaded if name not in DEFAULT_NAMES)]
@@ -75,17 +84,17 @@ class Pricer:
             return served
 
     def refresh(self) -> dict[str, PricerError]:
-        """Follow promotions and rollbacks. A name whose new version fails to load keeps its old one.
+        """Follow promotions and rollbacks. If a version is missing or damaged, what was loaded goes on answering.
 
-        Returns those failures, by name.
+        Returns the names to which that applies, each with its error.
         """
         failures = {}
-        for name in self.live():
+        for reference in self.loaded:
             try:
-                self.open(name)
+                self.open(reference)
             except PricerError as error:
-                failures[name] = error
-        return failures
+                failures[reference] = error
+        return {name: error for name, error in failures.items() if ":" not in name}
 
     def live(self) -> dict[str, ServedModel]:
         """The model that each name in use stands for."""
@@ -98,6 +107,18 @@ class Pricer:
             raise answer
         return answer
 
-    def _load(self, ref: Ref) -> ServedModel:
-        model = self.registry.load(ref)
-        return PriceModel(model) if model.manifest.task == "price" else CutModel(model)
+    def _from_registry(self, reference: str) -> ServedModel:
+        ref, current = self.registry.resolve(reference), self.loaded.get(reference)
+        falls_back = current is not None and current.manifest.name == reference != ref.name
+        if falls_back and not self.registry.history(reference).rolled_back:
+            raise UnknownModel(f"{self.registry.folder} no longer has a live {reference} model.")
+        stamp = self.registry.stamp(ref)
+        served = next((known for known in self.loaded.values() if self._stamps.get(known) == stamp), None)
+        if served is None:
+            served = _served(self.registry.load(ref))
+            self._stamps[served] = stamp
+        return served
+
+
+def _served(model: Model) -> ServedModel:
+    return PriceModel(model) if model.manifest.task == "price" else CutModel(model)

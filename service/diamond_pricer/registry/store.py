@@ -4,7 +4,8 @@ import os
 import re
 import secrets
 import shutil
-from collections.abc import Mapping
+import tempfile
+from collections.abc import Hashable, Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple
@@ -41,6 +42,8 @@ class History(BaseModel, defer_build=True):
     before: list[int] = []
     # Remembered, so that the number of a deleted version is never given to another.
     newest: int = 0
+    # Tells a rollback to the bundled model from a folder that has lost its contents.
+    rolled_back: bool = False
 
 
 def parse_reference(reference: str) -> tuple[str, int | None]:
@@ -99,13 +102,16 @@ class Registry:
             raise UnknownModel(f"No version of {name} is live. Ask for {name}:{versions[-1]}, or promote it.")
         raise UnknownModel(f"{name} has no version {version}. Its newest is {versions[-1]}.")
 
-    def earlier(self, name: str) -> list[Ref]:
-        """What the name stood for before, the latest first."""
-        refs = [Ref(name, version) for version in reversed(self.history(name).before)]
-        return [*refs, self.resolve(RESERVED + name)] if name in DEFAULT_NAMES else refs
-
     def path(self, ref: Ref) -> Path:
         return self._home(ref.name) / str(ref.version)
+
+    def stamp(self, ref: Ref) -> Hashable:
+        """A value that changes whenever one of the version's files is changed, replaced or removed."""
+        try:
+            found = {path: path.stat() for path in self.path(ref).iterdir()}
+        except OSError as error:
+            raise DamagedModel(f"Model {ref} can't be read ({error.strerror}).") from None
+        return ref, frozenset((path, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for path, s in found.items())
 
     def manifest(self, ref: Ref) -> Manifest:
         return read_manifest(self.path(ref))
@@ -117,11 +123,21 @@ class Registry:
         """Raise unless a model for this task may be added under this name."""
         if not re.fullmatch(_NAME, name):
             raise PricerError(f"{quoted(name)} can't name a model: use lower-case letters, digits, - and _.")
-        self._check_writable(name)
+        self.check_writable(name)
         versions = self.versions(name)
         held = name if name in DEFAULT_NAMES else versions and self.manifest(Ref(name, versions[-1])).task
         if held and held != task:
             raise PricerError(f"{name} names a {held} model. Give the {task} model another name.")
+
+    def check_writable(self, name: str) -> None:
+        """Raise unless the name's folder can be made and written to. Nothing is left behind."""
+        if name.startswith(RESERVED) and self.folder != self._bundled:
+            raise PricerError(f"Names that start with {RESERVED} are kept for the models that ship.")
+        home = self._home(name)
+        try:
+            tempfile.TemporaryFile(dir=next(path for path in (home, *home.parents) if path.exists())).close()
+        except OSError as error:
+            raise PricerError(f"The models folder {self.folder} can't be written to: {error.strerror}.") from None
 
     def add(self, manifest: Manifest, files: Mapping[str, bytes]) -> Ref:
         """Store the next version of the manifest's name. A reader sees all of it or none."""
@@ -147,35 +163,33 @@ class Registry:
         return Ref(manifest.name, version)
 
     def promote(self, ref: Ref) -> None:
-        self._check_writable(ref.name)
+        self.check_writable(ref.name)
         self.load(self.resolve(str(ref)))
         with self._lock(ref.name):
             history = self.history(ref.name)
             if history.live != ref.version:
                 before = [*history.before, history.live] if history.live else history.before
-                self._write_history(ref.name, history, live=ref.version, before=before)
+                self._write_history(ref.name, history, live=ref.version, before=before, rolled_back=False)
 
     def rollback(self, name: str) -> Ref:
         """Make live the version that was live before, and return it."""
-        self._check_writable(name)
-        self.resolve(name)
+        self.check_writable(name)
+        # A live version that has gone is no obstacle: it is a reason to go back.
+        if self.history(parse_reference(name)[0]).live is None:
+            self.resolve(name)
         with self._lock(name):
             history = self.history(name)
             if history.before:
                 self.load(Ref(name, history.before[-1]))
                 self._write_history(name, history, live=history.before[-1], before=history.before[:-1])
             elif history.live and name in DEFAULT_NAMES:
-                self._write_history(name, history, live=None)
+                self._write_history(name, history, live=None, rolled_back=True)
             else:
                 raise PricerError(f"{name} has no earlier live version to go back to.")
             return self.resolve(name)
 
     def _home(self, name: str) -> Path:
         return (self._bundled if name.startswith(RESERVED) else self.folder) / name
-
-    def _check_writable(self, name: str) -> None:
-        if name.startswith(RESERVED) and self.folder != self._bundled:
-            raise PricerError(f"Names that start with {RESERVED} are kept for the models that ship.")
 
     def _lock(self, name: str) -> AbstractContextManager[object]:
         # Only writers need it, and it would cost each server worker several MB.

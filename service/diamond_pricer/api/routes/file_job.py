@@ -1,18 +1,17 @@
 """Scores one uploaded file. This runs in a process of its own, so that quotes never wait for it."""
 
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from diamond_pricer.api.settings import MB, Settings
+from diamond_pricer.api.telemetry.metric_file import Counts
 from diamond_pricer.api.telemetry.metrics import ratio_histogram, thinned
 from diamond_pricer.errors import FileTooLarge
-from diamond_pricer.pricing.pricer import Pricer
 from diamond_pricer.pricing.served import CutModel, PriceModel
-from diamond_pricer.registry.store import Registry
+from diamond_pricer.registry.model import Model
 from diamond_pricer.stock.options import ReadingOptions
 from diamond_pricer.stock.summary import Summary
 from diamond_pricer.stones.fields import Rows
@@ -26,12 +25,7 @@ class Outcome:
     summary: Summary
     format: str
     sample: Rows
-    ratios: list[float]
-
-
-@cache
-def _pricer(models: Path | None) -> Pricer:
-    return Pricer(Registry.open(models))
+    ratios: Counts
 
 
 @dataclass(frozen=True)
@@ -42,8 +36,9 @@ class Job:
     target: Path | None
     format: str | None
     options: ReadingOptions
-    price_model: str
-    cut_model: str
+    # The worker's own, since their files may have been lost or replaced.
+    price_model: Model
+    cut_model: Model
 
     def __call__(self) -> Outcome:
         # Imported here, so that the worker that makes the job never loads polars.
@@ -53,17 +48,12 @@ class Job:
         from diamond_pricer.stock.scoring import Scorer
 
         table = open_table(self.source, self.options, self.settings.max_unpacked_mb * MB)
-        if table.rows_about > self.settings.max_rows:
-            raise FileTooLarge(f"The file has over {self.settings.max_rows:,} rows. Use diamond-pricer score.")
-        pricer = _pricer(self.settings.models)
-        scorer = Scorer(
-            Reading(table, self.options),
-            cast(PriceModel, pricer.model("price", self.price_model)),
-            cast(CutModel, pricer.model("cut", self.cut_model)),
-        )
+        scorer = Scorer(Reading(table, self.options), PriceModel(self.price_model), CutModel(self.cut_model))
         samples, ratios = [], []
 
         def observe(scored: "Scored") -> None:
+            if scorer.rows > self.settings.max_rows:
+                raise FileTooLarge(f"The file has over {self.settings.max_rows:,} stones. Use diamond-pricer score.")
             samples.append(thinned(scored.batch.rows[~scored.messages.having("invalid")]))
             ratios.append(ratio_histogram(scored.quotes["quote_asking_ratio"].drop_nulls().to_numpy()))
 
@@ -74,4 +64,4 @@ class Job:
         else:
             with self.target.open("wb") as file:
                 write(file, kind, scorer.headers, frames, scorer.reading)
-        return Outcome(scorer.summary(), kind, np.concatenate(samples), np.sum(ratios, axis=0).tolist())
+        return Outcome(scorer.summary(), kind, np.concatenate(samples), np.sum(ratios, axis=0))

@@ -19,6 +19,7 @@ from diamond_pricer.api.settings import MB
 from diamond_pricer.background import BackgroundProcess
 from diamond_pricer.errors import StockFileError
 from diamond_pricer.files import temporary_folder
+from diamond_pricer.stock.layout.headers import FIELD_LABELS
 from diamond_pricer.stock.options import ReadingOptions
 from diamond_pricer.stock.summary import Summary
 
@@ -38,6 +39,7 @@ class FileQuery:
     ] = None
     column: Annotated[list[str] | None, Query(description="`FIELD=HEADER`. May be repeated.")] = None
     sheet: Annotated[str | None, Query(description="A workbook's sheet, by name or number.")] = None
+    encoding: Annotated[str | None, Query(description="A text file's encoding, such as cp1252.")] = None
 
 
 class Uploads:
@@ -50,19 +52,20 @@ class Uploads:
 
     async def score(self, request: Request, query: FileQuery, folder: Path, target: Path | None) -> Outcome:
         service, source = self._service, folder / "stock"
-        options = ReadingOptions.parse(query.price_basis, query.currency, query.origin, query.column, query.sheet)
+        options = ReadingOptions.parse(
+            query.price_basis, query.currency, query.origin, query.column, query.sheet, query.encoding
+        )
         await service.load(query.model)
         price, cut = service.pricer.both_models(query.model)
         await save_body(request, source, service.settings.max_file_mb * MB)
-        job = Job(service.settings, source, target, query.format, options, price.label, cut.label)
+        job = Job(service.settings, source, target, query.format, options, price.model, cut.model)
         outcome = await while_connected(request, self.scorer.run(job))
         if target is not None:
             service.metrics.answered(price, outcome.summary["counts"]["ok"], outcome.sample)
             for reason in outcome.summary["reasons"]:
                 if reason["status"] != "ok":
                     service.metrics.refused(price, reason["status"], reason["code"], reason["rows"])
-            for place, amount in enumerate(outcome.ratios):
-                service.metrics.asking_ratios(price)[place] += amount
+            service.metrics.asking_ratios(price, outcome.ratios)
         return outcome
 
 
@@ -109,3 +112,8 @@ async def summarise(request: Request, query: Annotated[FileQuery, Depends()], fo
     """How each column was read, the counts, and the stones furthest from fair."""
     outcome: Outcome = await request.app.state.uploads.score(request, query, folder, None)
     return outcome.summary
+
+
+@router.get("/score/fields", summary="What a file's column can be read as", responses=problems())
+async def list_column_fields() -> list[dict[str, str]]:
+    return [{"name": name, "label": label} for name, label in FIELD_LABELS.items()]

@@ -19,7 +19,7 @@ from diamond_pricer.errors import PricerError
 PROBES = frozenset({"/health/live", "/health/ready"})
 _OPEN = PROBES | {"/", "/docs", "/openapi.json", "/static"}
 _MONITORING = PROBES | {"/metrics"}
-_LABELS = _OPEN | _MONITORING | {"/models", "/score", "/score/summary"}
+_LABELS = _OPEN | _MONITORING | {"/fields", "/models", "/score", "/score/fields", "/score/summary"}
 
 _ANSWER_HEADERS = [(b"x-content-type-options", b"nosniff"), (b"cache-control", b"no-store")]
 _PAGE_HEADERS = [

@@ -27,7 +27,7 @@ MEDIA_TYPES = {
 FILE_BODY = {
     "requestBody": {
         "required": True,
-        "description": "The file itself: CSV, TSV, xlsx, xls or Parquet.",
+        "description": "The file itself: CSV, TSV, xlsx, xls, Parquet, JSON or XML.",
         "content": {
             "application/octet-stream": {"schema": {"type": "string", "format": "binary"}},
             "text/csv": {"schema": {"type": "string"}, "example": "Stock #,Carat,Color,Clarity\nA-7,0.9,G,VS2\n"},
@@ -36,7 +36,10 @@ FILE_BODY = {
 }
 
 _STONE = {"id": "A-7", "carat": 0.9, "color": "G", "clarity": "VS2", "cut": "Ideal", "depth": 61.8, "table": 57}
-_FAULTY_STONES = {"invalid_stone": _STONE | {"color": "GG"}, "unsupported_stone": _STONE | {"shape": "oval"}}
+_FAULTY_STONES = {
+    "invalid_stone": _STONE | {"color": "GG"},
+    "unsupported_stone": _STONE | {"id": "A-8", "shape": "oval"},
+}
 _STONE_PROBLEMS = ("invalid_stone", "unsupported_stone", "invalid_request", "unknown_model", "damaged_model")
 _MODEL = {"name": "model", "in": "query", "description": MODEL_ABOUT, "schema": {"type": "string"}}
 _WHAT_IF = {
@@ -133,23 +136,14 @@ def _stone_paths(pricer: Pricer) -> Schema:
     paths["/explain"] = {
         "post": _operation("Explain a price", _ref("Stone"), _STONE, _ref("Explanation"), explained, refusals)
     }
-    fields = [
-        {
-            "name": name,
-            "in": "query",
-            "required": name in _always_required("price"),
-            "description": field["description"],
-        }
-        | {"schema": {"type": field["type"][0]}}
-        | ({"example": _STONE[name]} if name in _STONE else {})
-        for name, field in _stone_schema("price")["properties"].items()
-    ]
-    by_address = {
-        "summary": "Price a stone by address",
-        "operationId": "price_by_address",
-        "parameters": [*fields, _MODEL],
-    }
-    paths["/price"]["get"] = {k: v for k, v in paths["/price"]["post"].items() if k != "requestBody"} | by_address
+    parameters = []
+    for name, field in _stone_schema("price")["properties"].items():
+        parameter = {"name": name, "in": "query", "description": field["description"]}
+        parameter |= {"required": name in _always_required("price"), "schema": {"type": field["type"][0]}}
+        parameters.append(parameter | ({"example": _STONE[name]} if name in _STONE else {}))
+    by_address = {"summary": "Price a stone by address", "operationId": "price_by_address"}
+    paths["/price"]["get"] = paths["/price"]["post"] | by_address | {"parameters": [*parameters, _MODEL]}
+    del paths["/price"]["get"]["requestBody"]
     return paths
 
 
@@ -163,5 +157,5 @@ def describe(app: FastAPI, pricer: Pricer) -> Schema:
     components["securitySchemes"] = {
         "key": {"type": "http", "scheme": "bearer", "description": "If the service has keys."}
     }
-    document["security"] = [{}, {"key": []}]
-    return document
+    # The server's address is relative, so that the reference works behind any path prefix.
+    return document | {"security": [{}, {"key": []}], "servers": [{"url": "./"}]}

@@ -35,7 +35,7 @@ async def _service(request: Request) -> Service:
 
 
 router = APIRouter()
-Worker = Annotated[Service, Depends(_service)]
+ThisService = Annotated[Service, Depends(_service)]
 Name = Annotated[str, Path(examples=["bundled-price"])]
 _MODEL_PROBLEMS = problems("unknown_model", "damaged_model", "invalid_request")
 
@@ -46,7 +46,7 @@ async def list_fields() -> list[FormField]:
 
 
 @router.get("/models", tags=["Models"], summary="List the models", responses=problems())
-def list_models(service: Worker) -> Models:
+def list_models(service: ThisService) -> Models:
     manifests = {name: service.pricer.loaded[name].manifest for name in DEFAULT_NAMES}
     return Models(
         defaults={name: ModelName(name=m.name, version=m.version) for name, m in manifests.items()},
@@ -55,13 +55,13 @@ def list_models(service: Worker) -> Models:
 
 
 @router.get("/models/{name}", tags=["Models"], summary="One name's versions", responses=_MODEL_PROBLEMS)
-def show_model(name: Name, service: Worker) -> Entry:
+def show_model(name: Name, service: ThisService) -> Entry:
     registry, (name, _) = service.pricer.registry, parse_reference(name)
     return entry(registry, name if registry.versions(name) else registry.resolve(name).name)
 
 
 @router.get("/models/{name}/{version}", tags=["Models"], summary="A manifest", responses=_MODEL_PROBLEMS)
-def show_manifest(name: Name, version: Annotated[int, Path(examples=[1])], service: Worker) -> Manifest:
+def show_manifest(name: Name, version: Annotated[int, Path(examples=[1])], service: ThisService) -> Manifest:
     registry = service.pricer.registry
     return registry.manifest(registry.resolve(f"{name}:{version}"))
 
@@ -73,9 +73,9 @@ def show_manifest(name: Name, version: Annotated[int, Path(examples=[1])], servi
     response_class=Response,
     responses={200: {"content": {"text/plain": {"example": "diamond_pricer_workers 1.0"}}}, **problems()},
 )
-async def metrics(service: Worker) -> Response:
+async def metrics(service: ThisService) -> Response:
     service.flush_metrics()
-    return Response(await asyncio.to_thread(exposition, service.scratch), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+    return Response(await asyncio.to_thread(exposition, service.metrics.folder), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
 _PROBE: dict[str, list[str]] = {"security": []}
@@ -93,7 +93,7 @@ async def live() -> Health:
     responses=problems("not_ready", guarded=False),
     openapi_extra=_PROBE,
 )
-async def ready(service: Worker) -> Health:
+async def ready(service: ThisService) -> Health:
     if not service.ready:
         raise RequestError("not_ready", "The service is shutting down.")
     return Health(status="ready")

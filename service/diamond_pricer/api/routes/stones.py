@@ -1,7 +1,6 @@
 """The routes that take stones. They are raw ASGI, and `openapi.py` describes them."""
 
 import asyncio
-from bisect import bisect_left
 from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -15,8 +14,7 @@ from diamond_pricer.api.problems import RequestError, invalid_request, problem_f
 from diamond_pricer.api.routes.exchange import JSON, check_length, read_body, read_query, send_problem
 from diamond_pricer.api.service import Service
 from diamond_pricer.api.settings import MB
-from diamond_pricer.api.telemetry.metrics import RATIOS
-from diamond_pricer.errors import InvalidStone, StoneError
+from diamond_pricer.errors import InvalidStone
 from diamond_pricer.pricing.explain import explain
 from diamond_pricer.pricing.served import PriceModel, ServedModel
 from diamond_pricer.stones.batch import check_batch
@@ -41,9 +39,9 @@ class _Route:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         handler = self._handlers.get(scope["method"])
         if handler is None:
-            allowed = ", ".join(self._handlers)
-            refusal = RequestError("method_not_allowed", f"This route takes {allowed}.")
-            await send_problem(scope, send, refusal, (b"allow", allowed.encode()))
+            allowed = ", ".join(self._handlers).replace("GET", "GET, HEAD")
+            error = RequestError("method_not_allowed", f"This route takes {allowed}.")
+            await send_problem(scope, send, error, (b"allow", allowed.encode()))
             return
         body = await handler(scope, receive)
         headers = (JSON, (b"content-length", b"%d" % len(body)))
@@ -55,9 +53,10 @@ class StoneRoutes:
     def __init__(self, service: Service) -> None:
         self._service, self._metrics = service, service.metrics
         self._gathered: dict[ServedModel, tuple[list[Stone], list[asyncio.Future[Any]]]] = {}
+        self._last_client: object = None
         self._batch_bytes = 0
         self._one_at_a_time = asyncio.Lock()
-        self._aside = ThreadPoolExecutor(1)
+        self._thread = ThreadPoolExecutor(1)
         self.routes: dict[str, ASGIApp] = {
             "/price": _Route(GET=partial(self._one, "price"), POST=partial(self._one, "price")),
             "/cut-class": _Route(POST=partial(self._one, "cut")),
@@ -66,23 +65,22 @@ class StoneRoutes:
             "/explain": _Route(POST=self._explain),
         }
 
-    async def _model(self, task: Task, scope: Scope) -> ServedModel:
-        return await self._service.model(task, read_query(scope, ("model",)).get("model"))
+    async def _model(self, task: Task, reference: str | None) -> ServedModel:
+        await self._service.load(reference)
+        return self._service.pricer.model(task, reference)
 
     async def _one(self, task: Task, scope: Scope, receive: Receive) -> bytes:
-        given: Any
-        if scope["method"] == "GET":
-            given, check = read_query(scope, None), check_stone
-            model = await self._service.model(task, given.pop("model", None))
-        else:
-            given, check = await read_body(scope, receive, MOST_STONE_BYTES), stone_from_json  # type: ignore
-            model = await self._model(task, scope) if scope["query_string"] else self._service.pricer.model(task)
+        by_address = scope["method"] == "GET"
+        query = read_query(scope, None if by_address else ("model",)) if scope["query_string"] else {}
+        body = b"" if by_address else await read_body(scope, receive, MOST_STONE_BYTES)
+        model = await self._model(task, query.pop("model")) if "model" in query else self._service.pricer.model(task)
         try:
-            stone = check(given, task)
+            stone = check_stone(query, task) if by_address else stone_from_json(body, task)
         except InvalidStone as error:
-            self._count_refusal(model, error)
+            self._metrics.refused(model, "invalid", error.faults[0]["code"])
             raise
-        alone = len(self._service.tasks) == 1
+        # A connection that asks twice running has no other request to share a model call with.
+        alone, self._last_client = scope["client"] == self._last_client, scope["client"]
         answer = self._answer(model, (stone,))[0] if alone else await self._gather(model, stone)
         if isinstance(answer, Exception):
             raise answer
@@ -91,7 +89,7 @@ class StoneRoutes:
     def _answer(self, model: ServedModel, stones: Sequence[Stone]) -> list[Any]:
         checked = Stones.of(stones)
         answers = model.answer(checked)
-        self._count(model, checked.rows, answers)
+        self._metrics.answers(model, answers, checked.rows)
         return answers
 
     def _gather(self, model: ServedModel, stone: Stone) -> "asyncio.Future[Any]":
@@ -120,20 +118,21 @@ class StoneRoutes:
                 future.set_result(answer)
 
     async def _batch(self, task: Task, scope: Scope, receive: Receive) -> bytes:
-        most = self._service.settings.max_body_mb * MB
+        query, most = read_query(scope, ("model", "what_if")), self._service.settings.max_body_mb * MB
+        if (what_if := query.get("what_if", "false").lower()) not in ("true", "false"):
+            raise invalid_request("what_if", "unreadable", "what_if must be true or false.", "true or false")
         size = check_length(scope, most) or most
         if self._batch_bytes + size > _FULL_BATCHES * most:
             raise RequestError("busy", "Too many batches are in progress. Try again shortly.")
         self._batch_bytes += size
         try:
-            query = read_query(scope, ("model", "what_if"))
-            model = await self._service.model(task, query.get("model"))
+            model = await self._model(task, query.get("model"))
             body = await read_body(scope, receive, most)
             rows, answers = await self._in_turn(model, partial(self._answer_batch, model, body))
         finally:
             self._batch_bytes -= size
-        if query.get("what_if") != "true":
-            self._count(model, rows, answers)
+        if what_if == "false":
+            self._metrics.answers(model, answers, rows)
         return orjson.dumps({"results": answers}, default=lambda error: {"error": problem_for(error)})
 
     def _answer_batch(self, model: ServedModel, body: bytes) -> tuple[Rows, list[Any]]:
@@ -157,29 +156,14 @@ class StoneRoutes:
 
     async def _explain(self, scope: Scope, receive: Receive) -> bytes:
         body = await read_body(scope, receive, MOST_STONE_BYTES)
-        model = cast(PriceModel, await self._model("price", scope))
+        model = cast(PriceModel, await self._model("price", read_query(scope, ("model",)).get("model")))
         stone = stone_from_json(body, "price")
         return orjson.dumps(await self._in_turn(model, partial(explain, model, stone)))
 
     async def _in_turn(self, model: ServedModel, work: Callable[[], T]) -> T:
         """Longer work takes turns, so that single quotes and probes are answered in between."""
         if model.manifest.algorithm != "network":
-            return await asyncio.get_running_loop().run_in_executor(self._aside, work)
+            return await asyncio.get_running_loop().run_in_executor(self._thread, work)
         async with self._one_at_a_time:
             await asyncio.sleep(0)
             return work()
-
-    def _count(self, model: ServedModel, rows: Rows, answers: Sequence[Any]) -> None:
-        refused = 0
-        for answer in answers:
-            if type(answer) is not dict:
-                refused += 1
-                self._count_refusal(model, answer)
-            elif (ratio := answer.get("asking_ratio")) is not None:
-                ratios = self._metrics.asking_ratios(model)
-                ratios[bisect_left(RATIOS, ratio)] += 1
-                ratios[-1] += ratio
-        self._metrics.answered(model, len(answers) - refused, rows)
-
-    def _count_refusal(self, model: ServedModel, error: StoneError) -> None:
-        self._metrics.refused(model, error.code.removesuffix("_stone"), error.faults[0]["code"])

@@ -5,10 +5,14 @@ import gc
 import logging
 import signal
 import socket
+import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from functools import partial
+from multiprocessing.connection import Connection as Pipe
+from multiprocessing.connection import wait
+from pathlib import Path
 from types import FrameType
 from typing import Any, cast
 
@@ -21,7 +25,9 @@ from diamond_pricer.api.server.connection import Connection
 from diamond_pricer.api.service import Service
 from diamond_pricer.api.settings import Settings
 from diamond_pricer.api.telemetry.logs import Log
-from diamond_pricer.files import temporary_folder
+from diamond_pricer.files import remove_abandoned_folders, temporary_folder
+from diamond_pricer.pricing.pricer import Pricer
+from diamond_pricer.registry.store import Registry
 
 _BACKLOG = 4096
 # Longer than a load balancer's usual 60, so that the balancer is the one to close an idle connection.
@@ -55,10 +61,10 @@ class Worker(uvicorn.Server):
             server_header=False,
         )
         super().__init__(config)
-        service.tasks = self.server_state.tasks
 
     def work(self) -> None:
         logging.getLogger().addHandler(self._service.log)
+        remove_abandoned_folders()
         if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
             signal.signal(signal.SIGHUP, self.handle_exit)
         # What is loaded by now lives for good, and requests make almost no cycles.
@@ -120,6 +126,23 @@ def run_worker(
     guard: Callable[[ASGIApp], ASGIApp] = lambda app: app,
 ) -> None:
     """Serve in this process until a signal stops it. `guard` wraps the app, and so sees each request first."""
-    with temporary_folder() as folder, closing(Log()) as log:
-        service = Service(settings, folder, log)
+    with temporary_folder() as folder, closing(Log(settings.quiet)) as log:
+        service = Service(settings, Pricer.load(settings.models), folder, log)
         Worker(service, guard(create_app(service, routers)), listener).work()
+
+
+def run_supervised(settings: Settings, listener: socket.socket, folder: Path, pipe: Pipe) -> None:
+    """Ask the supervisor for the live models, tell it of each change, and stop when it closes the pipe."""
+
+    def stop_with_supervisor() -> None:
+        wait([pipe])
+        worker.handle_exit(signal.SIGTERM, None)
+
+    pipe.send(None)
+    pricer = Pricer(Registry.open(settings.models, must_exist=False), pipe.recv())
+    with closing(Log()) as log:
+        service = Service(settings, pricer, folder, log)
+        service.on_live = pipe.send
+        worker = Worker(service, create_app(service), listener)
+        threading.Thread(target=stop_with_supervisor, daemon=True).start()
+        worker.work()

@@ -4,9 +4,8 @@ import time
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from diamond_pricer.api.telemetry.metric_file import MetricFile
+from diamond_pricer.api.telemetry.metric_file import Counts, MetricFile
 from diamond_pricer.registry.manifest import Manifest
 from diamond_pricer.stones.fields import COLUMN, Rows
 
@@ -14,8 +13,6 @@ from diamond_pricer.stones.fields import COLUMN, Rows
 _SLOTS, _SLOT_SECONDS = 3, 300
 _FEWEST = 200
 _LEAST_SHARE = 0.002
-
-Counts = NDArray[np.float64]
 
 
 def _slot_now() -> int:
@@ -26,15 +23,15 @@ def record(file: MetricFile, manifest: Manifest, rows: Rows) -> None:
     now = _slot_now()
     for name, trained in manifest.distributions.items():
         bins = len(trained.shares)
-        file.series(("trained", manifest.label, name), bins + 1)[:] = np.array(
-            [manifest.metrics["stones"], *trained.shares], float
-        ).data
-        series = file.series(("recent", manifest.label, name), _SLOTS * (bins + 1))
+        # The checksum tells apart two models that have had one label.
+        key = manifest.label, manifest.onnx.sha256, name
+        np.asarray(file.series(("trained", *key), bins + 1))[:] = manifest.metrics["stones"], *trained.shares
+        series = file.series(("recent", *key), _SLOTS * (bins + 1))
         slot = np.asarray(series).reshape(_SLOTS, -1)[now % _SLOTS]
         if slot[0] != now:
             slot[1:], slot[0] = 0, now
         values = rows[:, COLUMN[name]]
-        slot[1:] += np.bincount(np.searchsorted(trained.edges, values[values == values], "right"), minlength=bins)
+        slot[1:] += np.bincount(np.searchsorted(trained.edges, values[~np.isnan(values)], "right"), minlength=bins)
 
 
 def stability_index(trained: Counts, workers: Sequence[Counts]) -> float | None:

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 import psutil
-from prometheus_client import CollectorRegistry, generate_latest
+from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from diamond_pricer.api.telemetry.drift import Counts, stability_index
-from diamond_pricer.api.telemetry.metric_file import Key, read_metric_files
+from diamond_pricer.api.telemetry.drift import stability_index
+from diamond_pricer.api.telemetry.metric_file import Counts, Key, read_metric_files
 from diamond_pricer.api.telemetry.metrics import RATIOS, SECONDS
 
 _PREFIX = "diamond_pricer_"
@@ -37,13 +37,12 @@ Series = dict[Key, list[Counts]]
 
 
 def exposition(folder: Path) -> bytes:
-    registry = CollectorRegistry()
-    registry.register(_AllWorkers(folder))
-    return generate_latest(registry)
+    return generate_latest(_AllWorkers(folder))
 
 
 class _AllWorkers(Collector):
     def __init__(self, folder: Path) -> None:
+        # By kind: the series of every worker that has run, and of those that are running.
         self._ever: dict[str, Series] = defaultdict(lambda: defaultdict(list))
         self._now: dict[str, Series] = defaultdict(lambda: defaultdict(list))
         found = list(read_metric_files(folder))
@@ -83,8 +82,8 @@ class _AllWorkers(Collector):
 
     def _drift(self) -> Metric:
         indices = {}
-        for (label, name), workers in self._ever["recent"].items():
-            index = stability_index(np.max(self._ever["trained"][label, name], axis=0), workers)
+        for (label, checksum, name), workers in self._ever["recent"].items():
+            index = stability_index(np.max(self._ever["trained"][label, checksum, name], axis=0), workers)
             if index is not None:
                 indices[(*label.split(":"), name)] = index
         about = "Population stability index of an input over the last 15 minutes, against the training data."

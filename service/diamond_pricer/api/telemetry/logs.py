@@ -14,7 +14,7 @@ import orjson
 
 _MOST_QUEUED_BYTES = 4_000_000
 # A pipe keeps a write whole up to this size, so that workers' lines don't mix.
-_WHOLE = 4096
+_ATOMIC_BYTES = 4096
 
 
 @lru_cache(4)
@@ -25,15 +25,17 @@ def _second(timestamp: int) -> str:
 class Log(logging.Handler):
     """Also takes the libraries' warnings."""
 
-    def __init__(self) -> None:
+    def __init__(self, quiet: bool = False) -> None:
         super().__init__(logging.WARNING)
-        self.dropped = 0
+        self.dropped, self._quiet = 0, quiet
         self._queue = bytearray()
         self._closing = threading.Event()
         self._writer = threading.Thread(target=self._write_until_closed, daemon=True)
         self._writer.start()
 
     def write(self, level: str, event: str, details: dict[str, Any]) -> None:
+        if self._quiet and level == "info":
+            return
         if len(self._queue) >= _MOST_QUEUED_BYTES:
             self.dropped += 1
             return
@@ -68,5 +70,5 @@ class Log(logging.Handler):
         del self._queue[: len(text)]
         with suppress(OSError):
             while start < len(text):
-                end = text.rfind(b"\n", start, start + _WHOLE) + 1 or start + _WHOLE
+                end = text.rfind(b"\n", start, start + _ATOMIC_BYTES) + 1 or start + _ATOMIC_BYTES
                 start += os.write(2, text[start:end])

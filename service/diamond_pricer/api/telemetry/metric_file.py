@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Key = tuple[str, ...]
+Counts = NDArray[np.float64]
 _CAPACITY = 1 << 18
 
 
@@ -55,7 +56,7 @@ class MetricFile:
         return json.dumps([key, self._places[key].start, self._places[key].stop]) + "\n"
 
 
-def read_metric_files(folder: Path) -> Iterator[tuple[int, Key, NDArray[np.float64]]]:
+def read_metric_files(folder: Path) -> Iterator[tuple[int, Key, Counts]]:
     """Each series of each worker that has run, with that worker's process id."""
     for index in folder.glob("*.keys"):
         # The last piece is empty, or else a line that is still being written.

@@ -1,14 +1,17 @@
 """What one worker counts as it works."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import psutil
+from numpy.typing import ArrayLike
 
 from diamond_pricer.api.telemetry import drift
-from diamond_pricer.api.telemetry.metric_file import MetricFile
+from diamond_pricer.api.telemetry.metric_file import Counts, Key, MetricFile
 from diamond_pricer.pricing.served import ServedModel
 from diamond_pricer.pricing.verdict import priced_at
 from diamond_pricer.stones.fields import Rows
@@ -24,16 +27,17 @@ def thinned(rows: Rows) -> Rows:
     return rows if len(rows) <= _ROWS_FROM_ONE_CALL else rows[:: len(rows) // _ROWS_FROM_ONE_CALL + 1].copy()
 
 
-def ratio_histogram(ratios: Iterable[float]) -> list[float]:
+def ratio_histogram(ratios: ArrayLike) -> Counts:
     values = np.asarray(ratios, float)
-    return [*np.bincount(np.searchsorted(RATIOS, values), minlength=len(RATIOS) + 1).tolist(), float(values.sum())]
+    return np.append(np.bincount(np.searchsorted(RATIOS, values), minlength=len(RATIOS) + 1), values.sum())
 
 
 class Metrics:
     def __init__(self, folder: Path) -> None:
-        self._file = MetricFile(folder)
-        self._unflushed: dict[ServedModel, list[Rows]] = {}
-        self._states: dict[tuple[str, ...], float] = {}
+        self.folder, self._file = folder, MetricFile(folder)
+        self._rows: dict[ServedModel, list[Rows]] = defaultdict(list)
+        self._ratios: dict[ServedModel, list[float]] = defaultdict(list)
+        self._gauges: dict[Key, float] = {}
         self._process = psutil.Process()
 
     def count(self, *key: str, amount: float = 1) -> None:
@@ -44,32 +48,45 @@ class Metrics:
         series[bisect_left(SECONDS, seconds)] += 1
         series[-1] += seconds
 
+    def answers(self, model: ServedModel, answers: Sequence[Any], rows: Rows) -> None:
+        """Each answer is a quote, a cut grade or a stone's error."""
+        answered = len(answers)
+        for answer in answers:
+            if type(answer) is not dict:
+                answered -= 1
+                self.refused(model, answer.code.removesuffix("_stone"), answer.faults[0]["code"])
+            elif (ratio := answer.get("asking_ratio")) is not None:
+                self._ratios[model].append(ratio)
+        self.answered(model, answered, rows)
+
     def answered(self, model: ServedModel, stones: int, rows: Rows) -> None:
         """`rows` include those of the stones that were valid but unsupported: they are drift too."""
         self._file.series(("stones", model.manifest.name, "ok"))[0] += stones
-        waiting = self._unflushed.setdefault(model, [])
-        if len(waiting) < _CALLS_PER_FLUSH:
+        if len(rows) and len(waiting := self._rows[model]) < _CALLS_PER_FLUSH:
             waiting.append(thinned(rows))
 
     def refused(self, model: ServedModel, outcome: str, reason: str, stones: int = 1) -> None:
         self.count("stones", model.manifest.name, outcome, amount=stones)
         self.count("refusals", reason, amount=stones)
 
-    def asking_ratios(self, model: ServedModel) -> "memoryview[float]":
-        return self._file.series(("ratios", model.manifest.name), len(RATIOS) + 2)
+    def asking_ratios(self, model: ServedModel, histogram: Counts) -> None:
+        np.asarray(self._file.series(("ratios", model.manifest.name), len(histogram)))[:] += histogram
 
-    def flush(self, live: Mapping[str, ServedModel], failing: Iterable[str], in_progress: int) -> None:
-        self._file.ensure_files()
-        unflushed, self._unflushed = self._unflushed, {}
-        for model, rows in unflushed.items():
+    def flush(self, live: Mapping[str, ServedModel], failing: Iterable[str], in_progress: int, dropped: int) -> None:
+        while self._rows:
+            model, rows = self._rows.popitem()
             drift.record(self._file, model.manifest, np.concatenate(rows))
-        states: dict[tuple[str, ...], float] = {("failing", name): 1.0 for name in failing}
-        states |= {("in_progress",): in_progress, ("worker",): 1}
+        while self._ratios:
+            model, ratios = self._ratios.popitem()
+            self.asking_ratios(model, ratio_histogram(ratios))
+        self._file.ensure_files()
+        gauges: dict[Key, float] = {("failing", name): 1 for name in failing}
+        gauges |= {("in_progress",): in_progress, ("worker",): 1, ("dropped",): dropped}
+        gauges["cpu",] = sum(self._process.cpu_times()[:4])
         for name, model in live.items():
-            states["live", name, model.manifest.name, str(model.manifest.version)] = 1
+            gauges["live", name, model.manifest.name, str(model.manifest.version)] = 1
             if model.manifest.price_date:
-                states["priced_at", name] = priced_at(model.manifest)
-        for key in self._states.keys() | states.keys():
-            self._file.series(key)[0] = states.get(key, 0)
-        self._states = states
-        self._file.series(("cpu",))[0] = sum(self._process.cpu_times()[:4])
+                gauges["priced_at", name] = priced_at(model.manifest)
+        for key in self._gauges.keys() | gauges.keys():
+            self._file.series(key)[0] = gauges.get(key, 0)
+        self._gauges = gauges
