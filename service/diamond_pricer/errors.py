@@ -57,6 +57,8 @@ class ColumnReading(TypedDict):
     header: str
     field: str | None
     note: str | None
+    # A few of its cells.
+    examples: list[str]
 
 
 ReadingOption = Literal["price_basis", "currency", "origin", "column", "sheet", "encoding"]
@@ -109,7 +111,7 @@ def in_words(note: Note) -> str:
 
 def unread_columns(headers: Sequence[str | None]) -> list[ColumnReading]:
     return [
-        ColumnReading(number=number, header=header or "", field=None, note=None)
+        ColumnReading(number=number, header=header or "", field=None, note=None, examples=[])
         for number, header in enumerate(headers, 1)
     ]
 

@@ -5,7 +5,7 @@ import polars as pl
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from diamond_pricer.stock.layout.headers import HEADERS, meanings
+from diamond_pricer.stock.layout.headers import FIELD_LABELS, HEADERS, meanings
 from diamond_pricer.stock.rows import cells
 from diamond_pricer.stones.numbers import parse_measurements, parse_number
 
@@ -38,7 +38,9 @@ def test_written_measurements_read_back(x, y, z, marks):
 def test_columns_and_single_values_are_read_alike(texts):
     column = pl.Series(texts)
     for text, amount, sizes in zip(texts, cells.amounts(column, "."), cells.measurements(column), strict=True):
-        assert parse_number(text) in (None, amount)
+        assert (None if np.isnan(amount) else amount) == next(
+            (n for n in (parse_number(text), parse_number(text, ",")) if n is not None), None
+        )
         assert np.isnan(sizes).all() or parse_measurements(text) == tuple(sizes)
 
 
@@ -51,7 +53,7 @@ def test_a_known_header_is_known_however_it_is_typed(data, retype):
 
 @given(st.text())
 def test_any_header_means_known_fields_or_nothing(header):
-    assert meanings(header).keys() <= HEADERS.keys()
+    assert meanings(header).keys() <= FIELD_LABELS.keys()
 
 
 def test_units_currencies_and_misspellings_in_headers():

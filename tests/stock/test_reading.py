@@ -1,9 +1,7 @@
 """A file as people really save it gives the answers of a clean one, or a message that names the cause."""
 
-import csv
 import io
 
-import openpyxl
 import polars as pl
 import pytest
 from hypothesis import given
@@ -48,18 +46,6 @@ def asking(client, content, **options):
     return [stone["asking_price"] for stone in sorted(stones, key=lambda stone: stone["row"])]
 
 
-def workbook(**sheets):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    content = io.BytesIO()
-    book.save(content)
-    return content.getvalue()
-
-
 @pytest.fixture(scope="module")
 def clean(client):
     return quotes(client, CLEAN)
@@ -83,72 +69,6 @@ def test_awkward_stones_get_their_expected_statuses(client):
     result = scored(client, (SAMPLES / "mixed-stock.csv").read_bytes())
     assert result["quote_status"].to_list() == result["Expected status"].to_list()
     assert result.filter(pl.col("quote_status") != "ok")["quote_message"].null_count() == 0
-
-
-@given(
-    name=st.sampled_from(["clean.csv", "trade-codes.csv", "words-with-two-meanings.csv", "mixed-stock.csv"]),
-    separator=st.sampled_from(",;\t|"),
-    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
-    case=st.sampled_from([str, str.upper, str.lower, " {} ".format]),
-    ending=st.sampled_from(["\n", "\r\n", "\r"]),
-    quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
-    above=st.sampled_from([[], [["Müller & Söhne, stock list"], []], [["", "Total", "12"], ["Prices; in full"]]]),
-    below=st.sampled_from([[], [[], ["All prices are subject to change"]], [["Total", "", "12.10"]]]),
-    blank=st.sampled_from([None, [], [""] * 5]),
-)
-def test_ordinary_ways_of_saving_change_nothing(
-    client, name, separator, encoding, case, ending, quoting, above, below, blank
-):
-    original = (SAMPLES / name).read_text("utf-8-sig")
-    rows = [[case(cell) for cell in row] for row in csv.reader(io.StringIO(original))]
-    if blank is not None:
-        rows[4:4] = [blank]
-    text = io.StringIO()
-    csv.writer(text, delimiter=separator, lineterminator=ending, quoting=quoting).writerows(above + rows + below)
-    # A message may quote a cell, in its new case.
-    assert [row[:-1] for row in quotes(client, text.getvalue().encode(encoding))] == [
-        row[:-1] for row in quotes(client, original)
-    ]
-
-
-def test_parquet_is_read(client, clean):
-    content = io.BytesIO()
-    pl.read_csv(SAMPLES / "clean.csv").write_parquet(content)
-    assert quotes(client, content.getvalue()) == clean
-
-
-def test_the_old_excel_format_is_read(client, clean):
-    assert quotes(client, (SAMPLES / "clean.xls").read_bytes()) == clean
-
-
-@pytest.mark.parametrize("note", ['18" chain', '"unclosed', 'a "b" c', '"two\nlines, and ""quotes"""'])
-def test_a_quote_in_a_cell_costs_no_row(client, note):
-    result = scored(client, ONE.format("Note", note) + "1.1,H,SI1,last\n")
-    assert result["quote_status"].to_list() == ["ok", "ok"]
-    assert result["Note"][0] == ('two\nlines, and "quotes"' if "\n" in note else note)
-
-
-def test_what_appears_late_in_a_long_file_is_kept(client):
-    text = made_up_stock(70_000).write_csv() + "9,Round,1,G,VS2,,,,,,,N,5000,,geprüft für Müller\n"
-    result = scored(client, text.encode("cp1252"))
-    assert result.height == 70_001
-    assert result["column_15"][-1] == "geprüft für Müller"
-
-
-@pytest.mark.parametrize(
-    ("note", "encoding"),
-    [
-        ("é", "cp1252"),
-        ("£ 5 – naïve", "cp1252"),
-        ("Größe", "cp1252"),
-        ("в наличии на складе", "cp1251"),
-        ("€", "utf-8"),
-        ("é", "utf-16-le"),
-        ("钻石 הערה", "utf-8"),
-    ],
-)
-def test_a_lone_accent_survives(client, note, encoding):
-    assert scored(client, ONE.format("Note", note).encode(encoding))["Note"][0] == note
 
 
 def test_a_last_row_with_cells_missing_is_a_stone_and_not_a_footnote(client):
@@ -246,41 +166,14 @@ def test_one_lab_grown_stone_among_countries_is_noticed(client):
 
 
 def test_columns_can_be_named(client):
-    content = "Gewicht,Farbe,Clarity,Color\n0.9,G,VS2,white\n"
-    assert "--column carat=HEADER" in refused(client, content)
-    assert quotes(client, content, column=["carat=Gewicht", "color=farbe"]) == quotes(client, ONE.format("Note", ""))
+    content = "Paino,Farbe,Clarity,Color\n0.9,G,VS2,white\n"
+    assert "may be in 'Paino'. Give --column carat=#1." in refused(client, content)
+    assert quotes(client, content, column=["carat=Paino", "color=farbe"]) == quotes(client, ONE.format("Note", ""))
     assert "No column is headed 'Peso'" in refused(client, content, column="carat=Peso")
 
 
 def test_rival_columns_are_not_guessed_between(client):
     assert "--column color=#2" in refused(client, ONE.format("Colour", "D"))
-
-
-def test_the_sheet_with_the_stock_is_found(client):
-    stock = [["Carat", "Color", "Clarity"], [0.9, "G", "VS2"]]
-    assert len(quotes(client, workbook(Terms=[["Net 30"]], Stock=stock))) == 1
-    two = workbook(Round=stock, More=[*stock, [1, "H", "SI1"]])
-    assert "--sheet" in refused(client, two)
-    assert len(quotes(client, two, sheet="more")) == 2
-
-
-@pytest.mark.parametrize(
-    ("content", "cause"),
-    [
-        (b"", "empty"),
-        (b"\n \n", "empty"),
-        (b"%PDF-1.7", "a PDF"),
-        (b"PK\x03\x04broken", "damaged"),
-        (b"PAR1broken", "damaged"),
-        (b"0.9,G,VS2\n", "No header"),
-        (b"Carat,Color\n0.9,G\n", "No column gives clarity"),
-        (b"Carat,Color,Clarity\n" + b"," * 2000 + b"x\n", "limit is 1,000"),
-        ((SAMPLES / "locked.xlsx").read_bytes(), "password"),
-    ],
-    ids=lambda value: value if isinstance(value, str) else "",
-)
-def test_an_unusable_file_gets_a_message_that_names_the_cause(client, content, cause):
-    assert cause in refused(client, content)
 
 
 def test_a_header_alone_gives_a_header_alone(client):

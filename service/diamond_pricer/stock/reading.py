@@ -1,91 +1,232 @@
-"""The one reader behind `score`, `train`, `study` and `POST /score`."""
+"""The one reader of stock, behind every command and `POST /score`."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from math import nan
 
+import numpy as np
 import polars as pl
 
-from diamond_pricer.errors import ColumnReading, StockFileError
-from diamond_pricer.stock.formats.table import Table
-from diamond_pricer.stock.layout.columns import PRICES, Columns, find_columns, listed
-from diamond_pricer.stock.layout.prices import file_decimal_mark, settle_prices, too_cheap_for_natural
+from diamond_pricer.errors import ColumnReading, Note, StockFileError, in_words, quoted, remedy
+from diamond_pricer.stock.formats.table import SAMPLE_ROWS, NumberedRows, Table, row_numbers
+from diamond_pricer.stock.layout.columns import Columns
+from diamond_pricer.stock.layout.prices import currency_in_titles
+from diamond_pricer.stock.layout.settling import Layout, ask_for_origin, describe, settle_layout
 from diamond_pricer.stock.options import ReadingOptions
-from diamond_pricer.stock.rows.cells import Floats
-from diamond_pricer.stock.rows.stones import read_stones
+from diamond_pricer.stock.rows import cells
+from diamond_pricer.stock.rows.claims import Claim, Claims, claims_of
+from diamond_pricer.stock.rows.headings import Heading, read_titles
+from diamond_pricer.stock.rows.merged import cleared, is_merged, with_earlier_refusals
+from diamond_pricer.stock.rows.sections import Sections, find_dividers, repeats_header
 from diamond_pricer.stones.fields import Rows
-from diamond_pricer.stones.grades import ORIGIN
-from diamond_pricer.stones.kinds import Task
-from diamond_pricer.stones.messages import RowMessages
-from diamond_pricer.stones.rules import REQUIRED
+from diamond_pricer.stones.kinds import Floats, Task
+from diamond_pricer.stones.messages import Message, RowMessages
+
+_MOST_HEADERS = 100
+_DIVIDER = Message("invalid", "not_a_stone", None, "This row is a heading, which was heeded for the stones below it.")
+_CLAIM_WORDS = {
+    Claim.NATURAL: "natural",
+    Claim.LAB_GROWN: "lab-grown",
+    Claim.TREATED: "treated",
+    Claim.HPHT: "HPHT",
+    Claim.NOT_DIAMOND: "not diamonds",
+    Claim.SEVERAL: "pairs or parcels",
+}
+
+
+@dataclass(frozen=True)
+class Part:
+    """Rows of a table under one header, with the headings that they stand under."""
+
+    numbers: pl.Series
+    cells: pl.DataFrame
+    layout: Layout
+    sections: Sections
 
 
 @dataclass(frozen=True)
 class Batch:
+    numbers: pl.Series
     cells: pl.DataFrame
+    columns: Columns
     rows: Rows
+    # The total.
     asking: Floats
     currency: pl.Series
+    # Per carat, in the row's currency.
+    list_price: Floats
     messages: RowMessages
+
+    def text(self, field: str) -> pl.Series:
+        """The field's cells, which are all null if no column gives it."""
+        column = self.columns.of(self.cells, field)
+        return (
+            pl.repeat(None, self.cells.height, dtype=pl.String, eager=True) if column is None else cells.as_text(column)
+        )
+
+    @property
+    def id(self) -> pl.Series:
+        return self.text("id")
+
+    @property
+    def supplier(self) -> pl.Series:
+        return self.text("supplier")
+
+    @property
+    def report_number(self) -> pl.Series:
+        return self.text("report_number")
+
+    @property
+    def date(self) -> pl.Series:
+        return self.text("date")
+
+    @property
+    def quantity(self) -> Floats:
+        column = self.columns.of(self.cells, "quantity")
+        return np.full(self.cells.height, nan) if column is None else cells.sizes(column)
 
 
 class Reading:
-    """How a table is read. It is settled once, from a sample, and holds for every batch."""
+    """How a table is read. It is settled from a sample, and again wherever the table has a new header."""
 
     def __init__(self, table: Table, options: ReadingOptions, task: Task = "price") -> None:
         self.table, self.options, self._task = table, options, task
-        self.columns = Columns(table.headers)
+        self._title = read_titles([*table.titles, table.sheet or ""], table.footnotes)
+        self._currency = options.currency or currency_in_titles([*table.titles, *table.footnotes])
+        self._comments = {number: claims_of(text, describes=True) for number, text in table.comments.items()}
+        # A row of units completes the header: Price, and under it $/ct.
+        headers = [f"{header} {table.units.get(place, '')}".rstrip() for place, header in enumerate(table.headers)]
         try:
-            self._settle(table, options, task)
-        except StockFileError as error:
-            error.columns = self.describe()
-            raise
-
-    def _settle(self, table: Table, options: ReadingOptions, task: Task) -> None:
-        self.columns = find_columns(table, options)
-        self._require_columns()
-        stones = read_stones(table.sample, self.columns, options.origin, task)
-        self.decimal = file_decimal_mark(self.columns, table.sample)
-        self._prices, totals = settle_prices(self.columns, table.sample, stones, options, self.decimal)
-        self._states_origin = bool(stones.origin_stated.any())
-        if task == "price" and options.origin is None:
-            named = self.read(table.sample).currency.drop_nulls().mode().sort()
-            if too_cheap_for_natural(stones, totals, named[0] if len(named) else None):
-                raise StockFileError(
-                    "The file doesn't say whether its stones are natural, and its prices are far too low for "
-                    "natural ones. Give --origin lab-grown or --origin natural, or add a Lab Grown column."
+            self._layout = settle_layout(headers, table.sample, self._title, self._currency, options, task)
+            if self._layout.origin_doubt and table.rows_about > table.sample.height:
+                self._layout = settle_layout(
+                    headers, self._sample_with_headings(), self._title, self._currency, options, task
                 )
+        except StockFileError as error:
+            error.columns = error.columns or describe(Columns(headers), table.headers, table.sample)
+            raise
+        self.columns, self.decimal = self._layout.columns, self._layout.decimal
+        if self._layout.origin_doubt:
+            raise StockFileError(**ask_for_origin(self._layout.origin_doubt), columns=self.describe())
+
+    def has(self, field: str) -> bool:
+        return field in self.columns.place
 
     @property
     def has_prices(self) -> bool:
-        return bool(self._prices.sources)
+        return bool(self._layout.prices.reader.sources)
 
-    def read(self, frame: pl.DataFrame) -> Batch:
-        stones = read_stones(frame, self.columns, self.options.origin, self._task)
-        asking, currency, messages = self._prices.read(frame, stones.values["carat"], stones.messages)
-        return Batch(frame, stones.rows, asking, currency, messages)
+    @property
+    def price_doubt(self) -> str | None:
+        """What the file leaves open about its prices, none of which is then read."""
+        return self._layout.prices.doubt and in_words(self._layout.prices.doubt)
+
+    @property
+    def why_no_prices(self) -> Note | None:
+        return self._layout.prices.doubt or self._layout.prices.absence
+
+    def batches(self) -> Iterator[Batch]:
+        return map(self.read, self.parts())
+
+    def parts(self) -> Iterator[Part]:
+        """At least one. They must be made in order, but may be read in any, and in threads."""
+        layout, heading, header, new_headers = self._layout, self._title, self.table.headers, 0
+        for rows in self.table.numbered_batches():
+            while True:
+                dividers = find_dividers(rows.cells, layout.columns)
+                changes = (row for row, texts in dividers.headers.items() if not repeats_header(texts, header))
+                change = next(changes, None)
+                end = rows.cells.height if change is None else change + 1
+                sections = dividers.sections(end, heading)
+                heading = sections.headings[-1]
+                part = Part(rows.numbers.head(end), rows.cells.head(end), layout, sections)
+                yield _without(part, [row for row in dividers.headers if row < end and row != change])
+                if change is None:
+                    break
+                header, new_headers = dividers.headers[change], new_headers + 1
+                number, rows = rows.numbers[change], NumberedRows(rows.numbers.slice(end), rows.cells.slice(end))
+                layout = self._layout_from(number, header, rows.cells, heading, new_headers)
+
+    def read(self, part: Part | pl.DataFrame) -> Batch:
+        if isinstance(part, pl.DataFrame):
+            sections = find_dividers(part, self.columns).sections(part.height, self._title)
+            part = Part(row_numbers(1, part.height), part, self._layout, sections)
+        layout, frame = part.layout, part.cells
+        stones = layout.stones.read(frame, part.sections, self._claims_in_comments(part.numbers))
+        prices = layout.prices.reader.read(frame, stones.values["carat"], stones.messages)
+        dividers = part.sections.dividers
+        messages = cleared(prices.messages, dividers).adding(dividers, np.zeros_like(dividers), [[_DIVIDER]])
+        if is_merged(layout.columns.headers):
+            messages = with_earlier_refusals(messages, frame, layout.columns.headers)
+        return Batch(
+            part.numbers,
+            frame,
+            layout.columns,
+            stones.rows,
+            prices.asking,
+            prices.currency,
+            prices.list_price,
+            messages,
+        )
 
     def describe(self) -> list[ColumnReading]:
-        fields = {place: name for name, place in self.columns.place.items()}
-        return [
-            ColumnReading(number=place + 1, header=header, field=fields.get(place), note=self.columns.why.get(place))
-            for place, header in enumerate(self.table.headers)
-        ]
+        return describe(self.columns, self.table.headers, self.table.sample)
+
+    def noted(self) -> list[Note]:
+        """What the user should know of how the table was read."""
+        notes, title = list(self.table.notes), self._title
+        said = [word for claim, word in _CLAIM_WORDS.items() if claim in title.definite_claims]
+        if said := [*said, *filter(None, [title.shape])]:
+            cause = f"The title or the sheet's name says that the stones are {' and '.join(said)}."
+            notes.append(Note(cause=cause, remedy=None))
+        if not self._layout.states_origin and self.options.origin is None:
+            cause = "The file states no origin, so its stones count as natural. They may be lab-grown."
+            notes.append(Note(cause=cause, remedy=remedy("origin", ["lab-grown"])))
+        if not self.has("shape") and not title.shape:
+            notes.append(Note(cause="The file has no shape column, so its stones count as round.", remedy=None))
+        return [*notes, *filter(None, [self.why_no_prices])]
 
     def notes(self) -> list[str]:
-        notes = list(self.table.remarks)
-        if not self._states_origin and self.options.origin is None:
-            notes.append(f"The file states no origin, so its stones count as {ORIGIN.names[0]}.")
-        if "shape" not in self.columns.place:
-            notes.append("The file has no shape column, so its stones count as round.")
-        if self.columns.price_doubt:
-            notes.append(self.columns.price_doubt)
-        elif not self.columns.place.keys() & set(PRICES):
-            notes.append("No asking price was found. If there is one, name it with --column price=HEADER.")
-        return notes
+        """The same, for a terminal."""
+        return list(map(in_words, self.noted()))
 
-    def _require_columns(self) -> None:
-        missing = [name for name in REQUIRED[self._task] if name not in self.columns.place]
-        if missing:
-            raise StockFileError(
-                f"No column gives {' or '.join(missing)}. Name it with --column {missing[0]}=HEADER. "
-                f"The file has {listed(self.table.headers)}."
-            )
+    def _layout_from(
+        self, number: int, header: Sequence[str], below: pl.DataFrame, heading: Heading, count: int
+    ) -> Layout:
+        """The layout under a header that stands in this row, among the stones."""
+        try:
+            if count > _MOST_HEADERS:
+                raise StockFileError(f"A file may change its header {_MOST_HEADERS} times at most.")
+            # The columns that a user named are those of the first header.
+            options = replace(self.options, columns={})
+            layout = settle_layout(header, below.head(SAMPLE_ROWS), heading, self._currency, options, self._task)
+            if doubt := layout.prices.doubt or (layout.origin_doubt and ask_for_origin(layout.origin_doubt)):
+                raise StockFileError(**doubt)
+        except StockFileError as error:
+            fix = error.remedy if error.remedy and error.remedy["option"] != "column" else None
+            cause = f"Row {number:,} is a new header, from {quoted(next(filter(None, header)))} on. {error.cause}"
+            raise StockFileError(cause + ("" if fix else " Put its stones in a file of their own."), fix) from None
+        return layout
+
+    def _sample_with_headings(self) -> pl.DataFrame:
+        """A long table's own sample may have missed the heading that says where the lab-grown stones begin."""
+        step, samples = self.table.rows_about // SAMPLE_ROWS + 1, []
+        for frame in self.table.batches():
+            dividers = find_dividers(frame, self._layout.columns)
+            samples.append(frame[sorted({*range(0, frame.height, step), *dividers.headings, *dividers.headers})])
+        return pl.concat(samples)
+
+    def _claims_in_comments(self, numbers: pl.Series) -> Claims:
+        if not self._comments:
+            return np.zeros(len(numbers), np.int64)
+        return np.array([self._comments.get(number, 0) for number in numbers], np.int64)
+
+
+def _without(part: Part, repeats: list[int]) -> Part:
+    """A header that only repeats the one above, as on each page of a printed list, is no row of the table."""
+    if not repeats:
+        return part
+    keep, is_divider = np.ones(len(part.numbers), bool), np.zeros(len(part.numbers), bool)
+    keep[repeats], is_divider[part.sections.dividers] = False, True
+    sections = Sections(part.sections.headings, part.sections.heading_of[keep], np.flatnonzero(is_divider[keep]))
+    return Part(part.numbers.filter(keep), part.cells.filter(keep), part.layout, sections)

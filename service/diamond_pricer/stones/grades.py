@@ -100,6 +100,10 @@ def _without_cutting_style(text: str) -> str:
     return re.sub(r"\b(MODIFIED|MOD|BRILLIANT|BRILL|CUT|SHAPED?|STEP|MIXED|ELONGATED|LONG)\b", "", text)
 
 
+def _without_lab_name(text: str) -> str:
+    return re.sub(r"\b(DIAMONDS?|GIA|IGI|HRD|GCAL)\b", "", text)
+
+
 def _any_treatment(text: str) -> str | None:
     treatments = r"ENHANC|DRILL|LASER|FILL|IRRADIAT|HPHT|COAT|ANNEAL|^(CE|C\.E\.?|LD|FF|KM|IRR)$"
     return "true" if re.search(treatments, text) and not re.match(r"(NO|NOT|NON)\b|UN", text) else None
@@ -129,10 +133,10 @@ MAKE = Scale(
     {
         "Poor": "P,PR,PO",
         "Fair": "F,FR,FA,FG",
-        "Good": "G,GD",
-        "Very Good": "VG,V Good,VGD",
+        "Good": "G,GD,Bon,Bonne,Gut,Buena",
+        "Very Good": "V,VG,V Good,VGD,VGEX,Très Bon,Très Bonne,Sehr Gut,Muy Buena",
         "Premium": "PREM",
-        "Excellent": "EX,EXC,X,EXL,3EX",
+        "Excellent": "EX,EXC,X,EXL,3EX,Excellente,Exzellent,Excelente",
         "Ideal": "ID,I,IDL",
         "Super Ideal": "Signature Ideal,Astor Ideal,Astor,Hearts & Arrows,Hearts and Arrows,H&A,True Hearts",
     },
@@ -140,7 +144,7 @@ MAKE = Scale(
 )
 FLUORESCENCE = Scale(
     {
-        "None": "N,NON,NN,NO,NIL,Negligible",
+        "None": "N,NON,NN,NO,NIL,Negligible,Aucune,Nulle,Keine,Ninguna,无",
         "Faint": "F,FNT,FA,FT,SL,SLT,Slight,VSL,VSLT,Very Slight",
         "Medium": "M,MED,MD",
         "Strong": "S,ST,STG,STR",
@@ -150,17 +154,20 @@ FLUORESCENCE = Scale(
 )
 SHAPE = Scale(
     {
-        "round": "B,BR,RB,RD,RBC,RND,Brilliant,Brilliant Cut",
-        "princess": "PR,PRN,PRIN,PC,Square Modified Brilliant",
-        "pear": "P,PS,PE,PB,PMB",
-        "oval": "OV,OB,OMB",
-        "emerald": "EM,EC",
-        "cushion": "CU,CUS,CUSH,CB,CMB,Square Cushion",
-        "marquise": "MQ,MB,MAR",
-        "heart": "HS,HT,HB,HRT",
-        "radiant": "R,RA,RAD,RN,Square Radiant,Sq Radiant",
-        "asscher": "AS,AC,ASH,Sq Emerald,Square Emerald,SQE,SEM",
-        "baguette": "BAG,BG,Tapered Baguette",
+        "round": "B,BR,RB,RD,RBC,RND,Brilliant,Brilliant Cut,Rond,Rund,Redondo,Rotondo,圆形,圓形",
+        "princess": "PR,PRN,PRI,PRIN,PN,PC,SMB,MDSQB,Square Modified Brilliant,Princesse,Princesa,公主方",
+        "pear": "P,PS,PSH,PE,PB,PMB,Poire,Pera,Tropfen,梨形,水滴",
+        "oval": "O,OV,OB,OMB,Ovale,椭圆,椭圆形",
+        "emerald": "E,EM,EC,Émeraude,Esmeralda,Smaragd,祖母绿",
+        "cushion": "C,CU,CUS,CUSH,CB,CMB,CUX,CX,CRC,CSC,RCRMB,RCSB,SCMB,SCX,Square Cushion,Coussin,垫形",
+        "marquise": "M,MQ,MQB,MB,MAR,Navette,马眼",
+        "heart": "H,HS,HT,HB,HRT,MHRC,Coeur,Cœur,Herz,Corazón,心形",
+        "radiant": "R,RA,RAD,RN,RC,RDN,CRB,RCRB,CCRMB,CCSMB,Square Radiant,Sq Radiant,雷迪恩"
+        ",Cut-Cornered Rectangular Modified Brilliant,Cut-Cornered Square Modified Brilliant"
+        ",Cut-Cornered Rectangular Brilliant,Cut-Cornered Square Brilliant",
+        "asscher": "A,AS,AC,ASH,Asher,Ascher,CSS,CSSC,Sq Emerald,Square Emerald,SQE,SQEM,SEM,SX"
+        ",Cut-Cornered Square Step Cut",
+        "baguette": "BAG,BG,TBAG,Tapered Baguette",
         "trillion": "TR,TRI,Trilliant,Triangle,Triangular",
         "trapezoid": "TZ,TRAP,Trapeze",
         "old miner": "OM,Old Mine",
@@ -179,9 +186,10 @@ SHAPE = Scale(
 )
 ORIGIN = Scale(
     {
-        "natural": "Mined,NAT,Earth Mined,Earth Grown,Natural Diamond",
+        "natural": "Mined,NAT,Earth Mined,Earth Grown,Natural Diamond,Naturel,Naturale,Natürlich,天然",
         "lab-grown": "Lab,LG,LGD,CVD,HPHT,Lab Created,Laboratory Grown,Man Made,Synthetic,Lab Grown Diamond",
-    }
+    },
+    otherwise=_without_lab_name,
 )
 LAB = Scale(
     {
@@ -199,7 +207,7 @@ LAB = Scale(
     otherwise=_lab_by_prefix,
     broader={"EGL USA": "EGL"},
 )
-YES_NO = Scale({"false": "No,N,0", "true": "Yes,Y,1"})
+YES_NO = Scale({"false": "No,N,0,Non,Nein,否", "true": "Yes,Y,1,Oui,Ja,是"})
 TREATED = Scale(
     {"false": "No,N,0,None,Untreated,Natural,No Treatment,Not Treated,As Grown", "true": "Yes,Y,1,Treated"},
     otherwise=_any_treatment,

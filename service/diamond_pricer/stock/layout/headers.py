@@ -1,112 +1,207 @@
-"""The trade's names for columns, and where a file's header is."""
+"""The fields that a header's words suggest, and where a file's header is."""
 
 import re
 from collections.abc import Iterable, Sequence
-from difflib import get_close_matches
 from functools import lru_cache
-from unicodedata import normalize
+from typing import NamedTuple
 
-from diamond_pricer.stones.numbers import CURRENCY_CODES
+from diamond_pricer.stock.layout import money
+from diamond_pricer.stock.layout.words import Vocabulary, header_key
+from diamond_pricer.stones.fields import FIELDS, MEASUREMENTS
+from diamond_pricer.stones.grades import CLARITY
+from diamond_pricer.stones.money import CURRENCY, currency_in
+from diamond_pricer.stones.numbers import parse_number
 
-# Under each field, names are parted by `|` into ranks: a column of an earlier rank wins over a later one.
-# A name that stands under several fields is settled from the column's values.
-HEADERS = {
-    "id": "Stock #,Stock Number,Stock No,Stock ID,StockNum,StockRef,Stk No,Vendor Stock Number,SKU,ID"
-    "|Lot #,Lot Number,Lot No,Packet No,Product ID,Stone ID,Stone No,Item #,Item No,Ref,Ref No",
-    "shape": "Shape,Shape/Cut,Shape Name,Shp|Cut",
-    "carat": "Carat,Carats,Carat Weight,Weight,Ct,Cts,Crt,Wt,Ct Wt,Carat Wt|Size",
-    "color": "Color,Colour,Color Grade,Colour Grade,Col,Clr|DispColor",
-    "fancy_color": "Fancy Color,Fancy Colour,Fancy Color Main Body,Fancy",
-    "clarity": "Clarity,Clarity Grade,Purity,Cla,Clar,Clr|DispClarity",
-    "cut": "Cut Grade,Make|Cut",
-    "polish": "Polish,Pol,Polish Grade",
-    "symmetry": "Symmetry,Sym,Symm,Symmetry Grade",
-    "fluorescence": "Fluorescence Intensity,Fluor Intensity|Fluorescence,Fluor,Flour,Fluro,Fluo,Flo,Flr,Fl",
-    "measurements": "Measurements,Measurement,Dimensions,Dimension,LxWxH,Meas|Size",
-    "x": "x,Length,Meas Length,M1,Min Diameter",
-    "y": "y,Width,Meas Width,M2,Max Diameter",
-    "z": "z,Height,Meas Depth,M3|Depth",
-    "depth": "Depth %,Depth Percent,Depth Percentage,Depth Pct,Dep%,Total Depth %,TD%|Depth,Total Depth,Dep,TD",
-    "table": "Table %,Table Percent,Table Percentage,Table Pct,Tab%,Tbl%|Table,Tab,Tbl",
-    "lab": "Lab,Grading Lab,Certifier,Certificate Lab,Cert Lab,Laboratory|Grading Report,Report,Cert,Certificate",
-    "origin": "Origin,Diamond Type,Stone Type,Natural/Lab,Natural/Lab Grown,Lab Grown"
-    "|Type,Growth Type,Growth Method,Growth Process,Category,Lab",
-    "lab_grown": "Lab Grown,Lab Grown?,Is Lab Grown,Manmade,Lab?,Lab Created,Synthetic|Lab",
-    "treated": "Treated,Treatment,Treatments,Enhancement,Enhanced,Clarity Enhanced",
-    "quantity": "Qty,Quantity,Pcs,Pieces",
-    "total_price": "Final Amount,Final Price,Net Amount,Net Value"
-    "|Total,Total Price,Total Amt,Total Amount,Total Value|Amount,Amt,Value",
-    "price_per_carat": "Price Per Carat,Price/Ct,Price/Carat,Price/Cts,Price Per Ct,Per Carat,Per Ct,$/ct,$/Carat,"
-    "$/Cts,P/CT,PR/CT,PPC,Rate/Ct|RapNet Price|Cash Price",
-    "price": "Price,Asking Price,Asking,Sale Price,Selling Price,Net Price",
-    "currency": "Currency,Ccy,Currency Code",
-    "date": "Price Date,Date,Listing Date,Listed,Updated,Last Updated",
-}
-_LABELS = {"id": "Stock number", "x": "Length", "y": "Width", "z": "Height", "lab_grown": "Lab-grown (yes or no)"}
-# Every field that a column can be read as, with its name in a menu.
-FIELD_LABELS = {name: _LABELS.get(name, name.replace("_", " ").capitalize()) for name in HEADERS}
 HEADER_WITHIN = 50
 
-CURRENCY = rf"(?i)(?:\b|_|\d)({CURRENCY_CODES}|RS)(?:\b|_|\d)|([A-Z]{{0,2}}\$|[€£₹¥])"
-CURRENCY_SIGNS = {"US$": "USD", "C$": "CAD", "CA$": "CAD", "A$": "AUD", "AU$": "AUD", "HK$": "HKD", "S$": "SGD"}
-CURRENCY_SIGNS |= {"€": "EUR", "£": "GBP", "₹": "INR", "RS": "INR", "¥": "JPY"}
-_HEADER_CURRENCY = re.compile(CURRENCY.replace("[A-Z]{0,2}", r"(?:\b[A-Z]{1,2})?"))
+
+class FileField(NamedTuple):
+    label: str
+    # As a stone field's: a name before a `|` wins over one after it. Columns of money have none, and go by their words.
+    headers: str = ""
 
 
-def header_key(header: str) -> str:
-    return re.sub(r"[^\w%$/?]|_", "", normalize("NFKC", header).lower())
+# What a column may hold besides a stone's own fields.
+_FILE_FIELDS = {
+    "total_price": FileField("Total price"),
+    "price_per_carat": FileField("Price per carat"),
+    "price": FileField("Price, total or per carat"),
+    "list_price": FileField("List price per carat"),
+    "list_total": FileField("List price, total"),
+    "discount": FileField("Discount from list"),
+    "currency": FileField("Currency", "Currency,Currency Code"),
+    "measurements": FileField(MEASUREMENTS.label, MEASUREMENTS.headers),
+    "fancy_modifier": FileField("Fancy colour's modifier", "Fancy Color Secondary Color,Fancy Color Modifier"),
+    "fancy_overtone": FileField("Fancy colour's overtone", "Fancy Color Overtone,Fancy Overtone,Overtone,NFCO"),
+    "lab_grown": FileField(
+        "Lab-grown (yes or no)", "Lab Grown,Lab Created,Man Made,Manmade,Synthetic,LGD,CVD|Lab?,Is Lab,Lab,LG"
+    ),
+    "natural": FileField("Natural (yes or no)", "Natural,Is Natural,Natural?,Mined,Is Mined"),
+    "untreated": FileField("Untreated (yes or no)", "Untreated,No Treatment,Not Treated,Non Treated"),
+    "quantity": FileField(
+        "Quantity", "Quantity,Pcs,Pieces,Parcel Stones,Parcel Stone Count,Stone Count,Number of Stones|Stones,Parcel"
+    ),
+    "id": FileField(
+        "Stock number",
+        "Stock #,Stock ID,Stock Ref,Vendor Stock Number,SKU,ID"
+        "|Lot #,Lot ID,Packet #,Packet ID,Product ID,Stone ID,Stone #,Diamond ID,Item #,Item ID,Ref,Ref #"
+        ",Reference,Reference #,SR|Stock,Lot,Packet",
+    ),
+    "report_number": FileField(
+        "Report number", "Report #,Report ID,Certificate #,Certificate ID,Lab #,GIA #,IGI #,CN|Report,Certificate"
+    ),
+    "supplier": FileField("Supplier", "Supplier,Supplier Name|Dealer,Company,Owner,Supplier ID,Supplier Code"),
+    "date": FileField(
+        "Date", "Price Date,Date,Listing Date,Listed,Sale Date,Date Sold|Updated,Last Updated,Date Updated,Date Added"
+    ),
+}
+_ALL_FIELDS = {name: FileField(field.label, field.headers) for name, field in FIELDS.items()} | _FILE_FIELDS
+# Every field that a column can be read as, with its name in a menu.
+FIELD_LABELS = {name: field.label for name, field in _ALL_FIELDS.items()}
+HEADERS = {name: field.headers for name, field in _ALL_FIELDS.items() if field.headers}
+
+# With one of these, a header is about something else: Crown Height is not the stone's, nor Table Inclusion its table.
+_OTHER_SUBJECTS = frozenset(
+    {"crown", "pavilion", "pav", "girdle", "culet", "star", "half", "angle", "ratio", "inclusion", "black", "open"}
+    | {"url", "link", "image", "img", "photo", "video", "file", "filename", "pdf", "comment", "comments", "symbols"}
+    | {"country", "city", "location", "mine", "rough", "phone", "email", "address"}
+    | {"pair", "matching", "side", "metal", "gold", "ring", "gram", "grams", "range", "group", "from", "to", "sort"}
+    | {"quote", "score", "rank", "days"}
+)
+_UNITS = {"mm": ("measurements", "x", "y", "z"), "%": ("depth", "table", "discount")}
+_FILLERS = frozenset({"of", "in", "the", "at", "mm", "%", "?", "$"})
+_LONGEST_HEADER = 80
+_CURRENCY = re.compile(CURRENCY.replace("[A-Z]{0,2}", r"(?:\b[A-Z]{1,2})?"))
 
 
-_MEANINGS: dict[str, dict[str, int]] = {}
-for _field, _names in HEADERS.items():
-    for _rank, _group in enumerate(_names.split("|")):
-        for _name in _group.split(","):
-            _MEANINGS.setdefault(header_key(_name), {})[_field] = _rank
-# A slip of one letter turns a price into a list price, so only these long, distinct words may be misspelt.
-_MAY_BE_MISSPELT = ("fluorescence", "fluorescenceintensity", "measurements", "symmetry", "clarity", "treatment")
+class Match(NamedTuple):
+    """How well a header names a field. The least is the best."""
+
+    among_other_words: bool
+    rank: int
+    other_words: int = 0
+
+
+_NAMES = [
+    (field, rank, name)
+    for field, names in HEADERS.items()
+    for rank, group in enumerate(names.split("|"))
+    for name in filter(None, group.split(","))
+]
+_VOCABULARY = Vocabulary([*(name for *_, name in _NAMES), *_OTHER_SUBJECTS, *_FILLERS, *money.WORDS, "diamond"])
+_PHRASES = [(field, rank, header_key(name), _VOCABULARY.words(name)) for field, rank, name in _NAMES]
 
 
 def header_currency(header: str) -> str | None:
-    found = _HEADER_CURRENCY.search(header)
-    sign = (found[1] or found[2]).upper() if found else None
-    return CURRENCY_SIGNS.get(sign, sign) if sign else None
+    found = _CURRENCY.search(_spaced(header))
+    return currency_in(found[0]) if found else None
 
 
-@lru_cache(1024)
-def meanings(header: str) -> dict[str, int]:
-    """The fields that a header may stand for, each with its rank."""
-    if len(header) > 60:
+def _spaced(header: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", header)
+
+
+@lru_cache(4096)
+def header_words(header: str) -> frozenset[str]:
+    """Any currency among them is written `$`."""
+    return _VOCABULARY.words(_CURRENCY.sub(" $ ", _spaced(header))) if len(header) <= _LONGEST_HEADER else frozenset()
+
+
+def is_about_something_else(header: str) -> bool:
+    words = header_words(header)
+    return bool(words & _OTHER_SUBJECTS) or words >= {"fluorescence", "color"}
+
+
+@lru_cache(4096)
+def meanings(header: str) -> dict[str, Match]:
+    """The fields that a header may stand for. The values under it have the last word."""
+    words = header_words(header)
+    if not words:
         return {}
-    plain = header_key(_HEADER_CURRENCY.sub(" ", header))
-    as_dollars = header_key(_HEADER_CURRENCY.sub("$", header))
-    unitless = re.sub(r"(in)?(mm|cts?|carats?)$", "", plain) if "/" not in plain and "per" not in plain else plain
-    for key in (header_key(header), plain, as_dollars):
-        if key in _MEANINGS:
-            return _MEANINGS[key]
-    if unitless in _MEANINGS:
-        found = _MEANINGS[unitless]
-        if "price" in found and not plain.endswith("mm"):
-            return {"price_per_carat": 0}
-        # "Table mm" is no percentage, and "Total Carats" no price.
-        fits = ("measurements", "x", "y", "z") if plain.endswith("mm") else ("carat",)
-        return {field: rank for field, rank in found.items() if field in fits}
-    close = get_close_matches(plain, _MAY_BE_MISSPELT, n=1, cutoff=0.8)
-    if close and abs(len(close[0]) - len(plain)) <= 2:
-        return {field: rank + 1 for field, rank in _MEANINGS[close[0]].items()}
-    return {}
+    found = _named_outright(header, words)
+    if not found and not is_about_something_else(header):
+        found = _named_among(words)
+        # Total Depth is no price, and Price Per Carat no weight.
+        if not found.keys() - {"carat", "supplier", "id", "origin", "natural", "lab", "report_number"}:
+            found = _named_money(words) or found
+    for unit, fields in _UNITS.items():
+        if unit in words:
+            found = {field: match for field, match in found.items() if field in fields}
+    return found
 
 
-def find_header(rows: Iterable[Sequence[str | None]], named: Iterable[str]) -> tuple[int, int]:
-    """The place of the row that names the most fields, and how many it names."""
-    keys = {header_key(header) for header in named} - {""}
-    counts = [len({cell for cell in row if cell and (meanings(cell) or header_key(cell) in keys)}) for row in rows]
+def _named_outright(header: str, words: frozenset[str]) -> dict[str, Match]:
+    key, found = header_key(header), dict[str, Match]()
+    for field, rank, own_key, own_words in _PHRASES:
+        unit = {"carat"} if field == "carat" and "$" not in words else set()
+        if key == own_key or (own_words <= words and words - own_words <= _FILLERS - {"$"} | unit):
+            found.setdefault(field, Match(False, rank))
+    return found
+
+
+def _named_among(words: frozenset[str]) -> dict[str, Match]:
+    # The date of a report or of a delivery is not that of the price.
+    within = [(field, rank, own) for field, rank, _, own in _PHRASES if own <= words and field != "date"]
+    found: dict[str, Match] = {}
+    for field, rank, own in within:
+        # Natural Fancy Color names the fancy colour, and not the colour too.
+        if not any(own < longer for *_, longer in within):
+            match = Match(True, rank, len(words - own - _FILLERS))
+            found[field] = min(match, found.get(field, match))
+    return found
+
+
+def _named_money(words: frozenset[str]) -> dict[str, Match]:
+    others = len(words - money.WORDS - _FILLERS) if len(words) > 1 else 0
+    return {field: Match(others > 0, rank, others) for field, rank in money.money_fields(words).items()}
+
+
+Row = Sequence[str | None]
+
+
+def find_header(rows: Iterable[Row], named: Iterable[str]) -> tuple[int, int]:
+    """The place of the header among a file's first rows, and how many fields it names. Under two is no header."""
+    rows, keys = list(rows), {header_key(header) for header in named} - {""}
+    first_stone = next((place for place, row in enumerate(rows) if _is_stone(row)), len(rows))
+    counts = [fields_named(row, keys) for row in rows[:first_stone]]
+    if max(counts, default=0) < 3 and first_stone < len(rows):
+        # A header in an unknown language is the widest row of words above the first stone.
+        widths = [len({cell for cell in _filled(row) if not _is_number(cell)}) for row in rows[:first_stone]]
+        if max(widths, default=0) >= max(3, len(_filled(rows[first_stone])) / 2):
+            return max(range(first_stone), key=lambda place: (widths[place], place)), 3
+        counts += [fields_named(row, keys) * (not _is_stone(row)) for row in rows[first_stone:]]
     most = max(counts, default=0)
     return counts.index(most) if counts else 0, most
 
 
-def holds_stock(rows: Iterable[Sequence[str | None]], named: Iterable[str]) -> bool:
+def fields_named(row: Row, keys: Iterable[str] = ()) -> int:
+    """How many fields a row names, if it is taken as a header. `keys` are those of the headers that a user gave."""
+    given = {header_key(cell) for cell in _filled(row)}.intersection(keys)
+    return len(given) + len({min(meanings(c)) for c in _filled(row) if meanings(c) and header_key(c) not in given})
+
+
+def holds_stock(rows: Iterable[Row], named: Iterable[str]) -> bool:
     """Whether a sheet that starts with these rows lists stones. A sheet of the grades for its menus has no weight."""
     rows, named = list(rows), list(named)
     place, count = find_header(rows, named)
-    keys = {header_key(header) for header in named}
-    return count >= 3 and any(cell and ("carat" in meanings(cell) or header_key(cell) in keys) for cell in rows[place])
+    if count < 3:
+        return False
+    keys, header = {header_key(header) for header in named}, _filled(rows[place])
+    weighed = any("carat" in meanings(cell) or header_key(cell) in keys for cell in header)
+    graded = any("clarity" in meanings(cell) or header_key(cell) in keys for cell in header)
+    return (weighed and graded) or any(map(_is_stone, rows[place + 1 :]))
+
+
+def _filled(row: Row) -> list[str]:
+    return [cell for cell in row if cell and cell.strip()]
+
+
+def _is_number(cell: str) -> bool:
+    return parse_number(cell) is not None or parse_number(cell, ",") is not None
+
+
+def _is_stone(row: Row) -> bool:
+    """It has a clarity, and a number that could be a weight."""
+    short = [cell for cell in _filled(row) if len(cell) < 12]
+    weighed = any(re.fullmatch(r"(?i)\s*(\d{0,2}[.,]\d+|[1-9])\s*(cts?)?\s*", cell) for cell in short)
+    return weighed and any((CLARITY.rank(cell) or -1) >= 0 for cell in short)

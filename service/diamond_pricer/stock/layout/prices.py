@@ -1,63 +1,49 @@
-"""Which columns give the asking price, and whether it can be for natural stones."""
+"""Which columns give the asking price, and how."""
 
-from dataclasses import dataclass
-from math import nan
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
-from diamond_pricer.stock.layout.basis import agree, find_basis
-from diamond_pricer.stock.layout.columns import PRICES, Columns
-from diamond_pricer.stock.layout.headers import header_currency
-from diamond_pricer.stock.options import ReadingOptions
+from diamond_pricer.errors import Note, quoted, remedy
+from diamond_pricer.stock.layout import money
+from diamond_pricer.stock.layout.basis import agree, basis_from_other_columns
+from diamond_pricer.stock.layout.columns import Columns, choose_column, likely_columns, listed
+from diamond_pricer.stock.layout.headers import header_currency, header_words, meanings
+from diamond_pricer.stock.layout.market import basis_from_market
+from diamond_pricer.stock.layout.money import PRICES
+from diamond_pricer.stock.layout.words import header_key
+from diamond_pricer.stock.options import PRICE_BASES, ReadingOptions
 from diamond_pricer.stock.rows import cells
-from diamond_pricer.stock.rows.cells import Floats
+from diamond_pricer.stock.rows.prices import Discount, PriceColumn, PriceReader
 from diamond_pricer.stock.rows.stones import StoneRows
-from diamond_pricer.stones.columns import read_amounts
-from diamond_pricer.stones.fields import RANKS
-from diamond_pricer.stones.messages import RowMessages
+from diamond_pricer.stones.kinds import Floats
 from diamond_pricer.stones.numbers import DecimalMark
 
-# Rough units to the dollar. They only serve to tell natural from lab-grown, which differ tenfold.
-_PER_DOLLAR = {"INR": 85, "JPY": 150, "CNY": 7, "HKD": 8, "AED": 3.7, "ILS": 3.6, "ZAR": 18, "THB": 34}
+_USUAL_BASIS = {
+    "total_price": "total",
+    "price_per_carat": "per-carat",
+    "list_price": "per-carat",
+    "list_total": "total",
+}
+_PRICES_IN = r"(?i)\b(?:currency|(?:prices?|amounts?|values?|rates?)(?: \w+){0,3} in)\b\W*(\S+)"
 
 
 @dataclass(frozen=True)
-class PriceColumn:
-    place: int
-    per_carat: bool
-    decimal: DecimalMark | None
+class PriceLayout:
+    reader: PriceReader
+    # By place, how a column's basis was settled or why it is not used.
+    why: Mapping[int, str]
+    # What the file leaves open. Scoring goes on without verdicts; training can't.
+    doubt: Note | None
+    # Set if no column gives a price.
+    absence: Note | None
+    # The sample's totals, at their highest where the basis stays in doubt.
+    highest_totals: Floats
+    # That of most of them.
     currency: str | None
-
-
-@dataclass(frozen=True)
-class Prices:
-    """A row's asking price comes from the first of the sources that it fills."""
-
-    sources: tuple[PriceColumn, ...]
-    currency_place: int | None
-    currency: str | None
-
-    def read(self, frame: pl.DataFrame, carat: Floats, messages: RowMessages) -> tuple[Floats, pl.Series, RowMessages]:
-        """Totals, the currency that each is stated in, and the messages with any about prices added."""
-        totals, stated = np.full(frame.height, nan), []
-        if self.currency_place is not None:
-            code = cells.as_text(frame.to_series(self.currency_place)).str.strip_chars().str.to_uppercase()
-            stated.append(cells.currencies(code).fill_null(code.str.extract("^([A-Z]{3})$")))
-        for source in self.sources:
-            column = frame.to_series(source.place)
-            parsed = cells.as_column(column, cells.amounts(column, source.decimal))
-            amounts, messages = read_amounts(parsed, source.decimal or ".", messages)
-            totals = np.where(np.isnan(totals), (amounts * carat).round(2) if source.per_carat else amounts, totals)
-            if column.dtype == pl.String and column.str.contains(r"[^0-9., ]").any():
-                stated.append(cells.currencies(column))
-            stated.append(pl.repeat(source.currency, frame.height, dtype=pl.String, eager=True))
-            if not np.isnan(totals).any():
-                break
-        # A bare dollar sign gives way to anything that says which dollar.
-        definite = [pl.when(pl.lit(codes) != "$").then(pl.lit(codes)) for codes in stated]
-        fallback = pl.repeat(self.currency, frame.height, dtype=pl.String)
-        return totals, pl.select(pl.coalesce(*definite, fallback, *stated)).to_series(), messages
 
 
 def file_decimal_mark(columns: Columns, sample: pl.DataFrame) -> DecimalMark:
@@ -66,51 +52,166 @@ def file_decimal_mark(columns: Columns, sample: pl.DataFrame) -> DecimalMark:
     return "," if marks.count({","}) > marks.count({"."}) else "."
 
 
-def settle_prices(
-    columns: Columns, sample: pl.DataFrame, stones: StoneRows, options: ReadingOptions, decimal: DecimalMark
-) -> tuple[Prices, Floats]:
-    """Also gives the sample's totals, at their highest where the basis stays in doubt."""
-    found = {name: columns.place[name] for name in PRICES if name in columns.place}
-    marks = {name: cells.decimal_mark(sample.to_series(place), decimal) for name, place in found.items()}
-    amounts = {name: cells.amounts(sample.to_series(place), marks[name]) for name, place in found.items()}
-    amounts = {name: np.where(values > 0, values, nan) for name, values in amounts.items()}
-    carat = stones.values["carat"]
-    per_carat = {name: name == "price_per_carat" for name in found}
-    labelled = [name for name in found if name != "price" and np.isfinite(amounts[name]).any()]
-    if "price" in found:
-        basis, why = find_basis(columns, sample, stones, options, amounts["price"])
-        per_carat["price"] = basis == "per-carat"
-        columns.why[found["price"]] = f"{basis}, {why}" if basis else why
+def currency_in_titles(titles: Sequence[str]) -> str | None:
+    """As in "All prices in EUR". A currency that a title only mentions may be that of an exchange rate."""
+    named = {header_currency(found) for title in titles for found in re.findall(_PRICES_IN, title)} - {None, "$"}
+    return named.pop() if len(named) == 1 else None
+
+
+@dataclass(frozen=True)
+class PriceFinder:
+    """Settles a table's prices from a sample of its rows."""
+
+    columns: Columns
+    sample: pl.DataFrame
+    stones: StoneRows
+    options: ReadingOptions
+    decimal: DecimalMark
+    # Of the prices that name none.
+    currency: str | None
+
+    def settle(self) -> PriceLayout:
+        columns, carat = self.columns, self.stones.values["carat"]
+        found, why = self._asking_columns()
+        list_name = next((name for name in ("list_price", "list_total") if name in columns.place), None)
+        list_column = self._column(list_name) if list_name else None
+        discounted = self._discounted(list_column)
+        if list_name and discounted and not any(map(self._is_filled, found.values())):
+            found[list_name] = discounted
+
+        settled, doubt = {}, columns.price_tie
+        for name, column in found.items():
+            basis, reason = self._basis(name, found)
+            reason = reason and (f"{basis}, {reason}" if basis else reason)
+            notes = ["less the discount, the asking price" if column.discount else None, reason]
+            why |= {column.place: "; ".join(filter(None, notes))} if any(notes) else {}
+            if basis:
+                settled[name] = replace(column, per_carat=basis == "per-carat")
+        unsettled = [name for name in found if name not in settled and self._is_filled(found[name])]
+        if unsettled and not any(map(self._is_filled, settled.values())):
+            cause = f"The file doesn't show whether {columns.header(unsettled[0])} is the total or the price per carat."
+            doubt = Note(cause=cause, remedy=remedy("price_basis", PRICE_BASES))
+        doubt = self._disagreement(settled) or doubt
+
+        sources = sorted(settled.values(), key=lambda source: source.per_carat)
+        if list_name in settled:
+            list_column = replace(settled[list_name], discount=None)
+        elif discounted and sources and agree(*(each.totals(self.sample, carat) for each in (sources[0], discounted))):
+            # It gives the price in the rows that have only a discount.
+            sources.append(discounted)
+        if list_column and "rap" in header_words(columns.headers[list_column.place]):
+            list_column = replace(list_column, currency=list_column.currency or "USD")
+        totals = [source.totals(self.sample, carat) for source in sources]
+        totals += [found[name].net_amounts(self.sample) * np.maximum(carat, 1) for name in unsettled]
+        reader = PriceReader(() if doubt else tuple(sources), list_column, columns.place.get("currency"), self.currency)
+        highest = np.fmax.reduce([np.full(len(carat), np.nan), *totals])
+        absence = None if found else self._absence(list_name)
+        return PriceLayout(reader, why, doubt, absence, highest, self._likely_currency(list(found.values())))
+
+    def _likely_currency(self, sources: Sequence[PriceColumn]) -> str | None:
+        """That of most of the sample's prices."""
+        reader = PriceReader(tuple(sources), None, self.columns.place.get("currency"), self.currency)
+        named = reader.read(self.sample, self.stones.values["carat"], self.stones.messages).currency.drop_nulls()
+        return named.mode().sort()[0] if len(named) else None
+
+    def _column(self, name: str) -> PriceColumn:
+        place = self.columns.place[name]
+        column = self.sample.to_series(place)
+        return PriceColumn(
+            place,
+            _USUAL_BASIS.get(name) == "per-carat",
+            cells.decimal_mark(column, self.decimal),
+            bool(cells.decimal_marks(column)),
+            header_currency(self.columns.headers[place]),
+        )
+
+    def _is_filled(self, column: PriceColumn) -> bool:
+        return bool(np.isfinite(column.net_amounts(self.sample)).any())
+
+    def _asking_columns(self) -> tuple[dict[str, PriceColumn], dict[int, str]]:
+        """Those on the plainest terms and in one currency, and the notes on the others."""
+        found = {name: self._column(name) for name in PRICES if name in self.columns.place}
+
+        def standing(name: str) -> tuple[bool, bool]:
+            match = meanings(self.columns.headers[found[name].place]).get(name)
+            other_terms = match is not None and match.rank >= money.OTHER_TERMS_RANK
+            is_foreign = found[name].currency not in (None, "$", self.options.currency or "USD")
+            # A column that names no currency shares its neighbour's, unless the amounts show otherwise.
+            return other_terms, is_foreign and self._differs_from_rest(name, found)
+
+        filled = [name for name in found if self._is_filled(found[name])]
+        if len(filled) < 2 or self.options.columns.keys() & PRICES:
+            return found, {}
+        best = min(filled, key=standing)
+        passed_over = [name for name in filled if standing(name) > standing(best)]
+        why = {found[name].place: f"not used: {self.columns.header(best)} gives the price" for name in passed_over}
+        return {name: column for name, column in found.items() if name not in passed_over}, why
+
+    def _differs_from_rest(self, name: str, found: Mapping[str, PriceColumn]) -> bool:
+        own, carat = found[name].net_amounts(self.sample), self.stones.values["carat"]
+        others = (column.net_amounts(self.sample) for other, column in found.items() if other != name)
+        return not any(agree(own, other * factor) for other in others for factor in (1, carat, 1 / carat))
+
+    def _discounted(self, list_column: PriceColumn | None) -> PriceColumn | None:
+        column = self.columns.of(self.sample, "discount")
+        if list_column is None or column is None:
+            return None
+        numbers = cells.percentages(column)
+        numbers = numbers[np.abs(numbers) > 0]
+        is_negative = np.sum(numbers < 0) * 2 >= len(numbers)
+        place = self.columns.place["discount"]
+        # 70 under "% of Rap" may be what is paid or what is taken off.
+        if not is_negative and not header_words(self.columns.headers[place]) & money.DISCOUNT:
+            return None
+        is_fraction = len(numbers) and np.all(np.abs(numbers) < 1) and not cells.as_text(column).str.contains("%").any()
+        factor = (-1 if is_negative else 1) * (1 if is_fraction else 0.01)
+        return replace(list_column, discount=Discount(place, factor))
+
+    def _states_basis(self, name: str) -> bool:
+        words = header_words(self.columns.headers[self.columns.place[name]])
+        return name != "price" and (name in self.options.columns or "rap" in words or money.states_basis(words))
+
+    def _basis(self, name: str, found: Mapping[str, PriceColumn]) -> tuple[str | None, str | None]:
+        """Total or per carat, and the reason, unless it is just what the header says."""
+        usual, given = _USUAL_BASIS.get(name), self.options.price_basis
+        others = [other for other in found if other != name and self._is_filled(found[other])]
+        # Beside a Price, or a column that has the basis given, an Amount is not what the user speaks of.
+        meant = name == "price" or not any(other == "price" or _USUAL_BASIS[other] == given for other in others)
+        if given and meant and not self._states_basis(name):
+            return given, "as you said"
+        if self._states_basis(name):
+            return usual, None
+        amounts = found[name].net_amounts(self.sample)
+        basis, reason = basis_from_other_columns(self.columns, self.sample, self.stones, found[name].place, amounts)
+        if basis and (name == "price" or not others):
+            return basis, None if basis == usual else reason
+        if usual and others:
+            return usual, None
+        if header_key(self.columns.headers[found[name].place]) == "priceusd":
+            usual = "total"
+        basis = basis_from_market(self.stones, amounts, self._likely_currency([found[name]]), usual)
         if basis is None:
-            del per_carat["price"]
-            if not labelled and np.isfinite(amounts["price"]).any():
-                columns.price_doubt = (
-                    f"The file doesn't show whether {columns.header('price')} is the total or the price per "
-                    "carat. Say which with --price-basis total or --price-basis per-carat."
-                )
-    totals = {name: amounts[name] * (carat if flag else 1) for name, flag in per_carat.items()}
-    usable = sorted(totals, key=lambda name: per_carat[name])
-    for name in usable[1:]:
-        if agree(totals[usable[0]], totals[name]) is False:
-            columns.price_doubt = (
-                f"{columns.header(usable[0])} and {columns.header(name)} give different asking prices. "
-                f"Choose with --column {name}=#{found[name] + 1} or --column {usable[0]}=#{found[usable[0]] + 1}."
-            )
-    sources = tuple(
-        PriceColumn(found[name], per_carat[name], marks[name], header_currency(columns.headers[found[name]]))
-        for name in ([] if columns.price_doubt else usable)
-    )
-    highest = [*totals.values()] or [values * np.maximum(carat, 1) for values in amounts.values()]
-    return (
-        Prices(sources, columns.place.get("currency"), options.currency),
-        np.fmax.reduce([np.full(len(carat), nan), *highest]),
-    )
+            return None, "total or per carat is not settled"
+        if name != "price":
+            return basis, None
+        return basis, "as this name is used" if basis == usual else "by the general market's prices"
 
+    def _disagreement(self, settled: Mapping[str, PriceColumn]) -> Note | None:
+        carat, names = self.stones.values["carat"], sorted(settled, key=lambda name: settled[name].per_carat)
+        for name in names[1:]:
+            if agree(*(settled[each].totals(self.sample, carat) for each in (names[0], name))) is False:
+                cause = f"{self.columns.header(names[0])} and {self.columns.header(name)} give different asking prices."
+                places = [settled[names[0]].place, settled[name].place]
+                return Note(cause=cause, remedy=choose_column("price", self.columns.headers, places))
+        return None
 
-def too_cheap_for_natural(stones: StoneRows, totals: Floats, currency: str | None) -> bool:
-    """Against a rough natural price, from which real markets differ by a factor of two or three."""
-    carat, color, clarity = (stones.values[name] for name in ("carat", "color", "clarity"))
-    grade = 0.08 * (color - RANKS["color"].index("G")) + 0.13 * (clarity - RANKS["clarity"].index("VS2"))
-    natural = 5500 * carat * np.minimum(carat, 3) ** 0.85 * np.exp(grade) * _PER_DOLLAR.get(currency or "", 1)
-    ratios = (totals / natural)[stones.ordinary() & ~stones.origin_stated & (totals > 0)]
-    return len(ratios) > 0 and bool(np.median(ratios) < 0.18 or np.mean(ratios < 0.1) > 0.25)
+    def _absence(self, list_name: str | None) -> Note:
+        headers, cause = self.columns.headers, "No asking price was found."
+        likely = list(likely_columns("price", self.columns, self.sample))
+        if likely:
+            cause += f" It may be {listed([headers[place] for place in likely], 'or')}."
+        if list_name:
+            place = self.columns.place[list_name]
+            cause += f" {quoted(headers[place])} is a list price, and no column gives a discount from it."
+            likely.append(place)
+        return Note(cause=cause, remedy=choose_column("price", headers, likely))

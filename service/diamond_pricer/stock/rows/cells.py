@@ -1,17 +1,16 @@
 """Reads a whole column of cells, with the parsers and patterns that read a single stone."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from diamond_pricer.stones.columns import Column
+from diamond_pricer.stones.kinds import Floats
+from diamond_pricer.stones.messages import Places
 from diamond_pricer.stones.money import CURRENCY, CURRENCY_SIGNS
-from diamond_pricer.stones.numbers import GROUPER, MEASUREMENTS, NUMBER, UNITS, DecimalMark, is_blank
-
-Floats = NDArray[np.float64]
-Places = NDArray[np.int64]
+from diamond_pricer.stones.numbers import GROUPER, MEASUREMENTS, NUMBER, UNITS, DecimalMark
 
 
 def as_text(cells: pl.Series) -> pl.Series:
@@ -24,7 +23,12 @@ def distinct(cells: pl.Series) -> tuple[list[str], Places]:
     """Each different text, and which of them each cell holds."""
     text = as_text(cells).fill_null("")
     values = text.unique()
-    return values.to_list(), text.cast(pl.Enum(values)).to_physical().to_numpy().astype(np.int64)
+    return values.to_list(), text.cast(pl.Enum(values)).to_physical().to_numpy().astype(np.intp)
+
+
+def column_of(texts: Sequence[object], which: Places) -> Column:
+    """For the checks, from each different value and which of them each row holds."""
+    return Column(lambda rows: (texts, which if rows is None else which[rows]))
 
 
 def as_column(cells: pl.Series, numbers: Floats | None = None) -> Column:
@@ -32,21 +36,16 @@ def as_column(cells: pl.Series, numbers: Floats | None = None) -> Column:
     return Column(lambda rows: distinct(cells if rows is None else cells.gather(rows)), numbers)
 
 
-def filled(cells: pl.Series) -> list[str]:
-    return [cell for cell in as_text(cells).drop_nulls() if not is_blank(cell)]
-
-
-def share(cells: pl.Series, reads: Callable[[str], object]) -> float | None:
-    """How many of the filled cells `reads` makes something of, or None if none is filled."""
-    counts = as_text(cells).drop_nulls().rename("cell").value_counts().rows()
-    readable = [(reads(cell) is not None, count) for cell, count in counts if not is_blank(cell)]
-    total = sum(count for _, count in readable)
-    return sum(count for read, count in readable if read) / total if total else None
-
-
 def sizes(cells: pl.Series) -> Floats:
     """Weights, millimetres and percentages. None reaches a thousand, so a comma can only be a decimal mark."""
     return _numbers(cells, ".", lambda text: _under(_bare(text).str.replace(",", ".", literal=True), "."))
+
+
+def percentages(cells: pl.Series) -> Floats:
+    """Accountants write -30 as (30)."""
+    if cells.dtype == pl.String:
+        cells = cells.str.replace(r"^\s*(?:\((.*)\)|[\u2212–](.*))\s*$", "-$1$2")
+    return sizes(cells)
 
 
 def amounts(cells: pl.Series, decimal: DecimalMark | None) -> Floats:
@@ -84,6 +83,15 @@ def measurements(cells: pl.Series) -> Floats:
     """Three columns of millimetres."""
     parts = as_text(cells).str.normalize("NFKC").str.extract_groups(MEASUREMENTS).struct.unnest()
     return parts.select(pl.all().str.replace(",", ".", literal=True).cast(pl.Float64)).to_numpy(writable=True)
+
+
+def with_three_sizes(text: str) -> str:
+    """Two sizes are a length and a width, and the height is unknown. A dash also parts the ends of a range."""
+    pair = re.fullmatch(r"(?i)\s*(\d+[.,]?\d*)\s*(?:mm)?\s*([-x×*])\s*(\d+[.,]?\d*)\s*(?:mm)?\s*", text[:100])
+    if pair is None:
+        return text
+    x, y = (float(size.replace(",", ".")) for size in (pair[1], pair[3]))
+    return text if pair[2] == "-" and abs(x - y) > 0.025 * x else f"{x}x{y}x0"
 
 
 def currencies(cells: pl.Series) -> pl.Series:

@@ -1,23 +1,30 @@
 """From a batch of cells to rows of numbers, by the checks that every stone passes."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import nan
 
 import numpy as np
 import polars as pl
 
-from diamond_pricer.stock.layout.columns import Columns
+from diamond_pricer.stock.layout.columns import KINDS, Columns
 from diamond_pricer.stock.rows import cells
+from diamond_pricer.stock.rows.headings import SHAPE_NAMED
+from diamond_pricer.stock.rows.kinds import Kinds, describes_stone, searched_columns
 from diamond_pricer.stones import grades
 from diamond_pricer.stones.columns import Column, check_columns
 from diamond_pricer.stones.fields import COLUMNS, GRADES, NUMBERS, Rows
 from diamond_pricer.stones.kinds import Floats, Task
-from diamond_pricer.stones.messages import Mask, Message, Places, RowMessages
+from diamond_pricer.stones.messages import Mask, Message, Places, RowMessages, distinct_codes
 from diamond_pricer.stones.numbers import is_blank
+from diamond_pricer.stones.rules import Values
 
-_PARCEL = Message(
-    "unsupported", "several_stones", "quantity", "This is a pair or a parcel. List each stone at its own weight."
-)
+# Each different text, and which of them each row has.
+Texts = tuple[Sequence[str], Places]
+# Carats per cubic millimetre of the box around the stone.
+_HEAVIEST_ROUND = 0.0066
+_CALLED_FANCY = "The row calls the stone a fancy colour, but grades it as white. Give its fancy colour in a column."
 
 
 @dataclass(frozen=True)
@@ -34,41 +41,92 @@ class StoneRows:
         return np.asarray(plain & self.messages.having("ok"))
 
 
-def read_stones(frame: pl.DataFrame, columns: Columns, origin: int | None, task: Task) -> StoneRows:
-    given = {}
-    for name in (*COLUMNS, "measurements"):
-        if (column := columns.of(frame, name)) is not None:
-            numbers = cells.sizes(column) if name in NUMBERS else None
-            given[name] = cells.as_column(column, cells.measurements(column) if name == "measurements" else numbers)
-    origins, which = _origins(frame, columns)
-    stated = np.array([text is not None for text in origins], bool)[which]
-    origins = [text or grades.ORIGIN.names[origin or 0] for text in origins]
-    given["origin"] = Column(lambda rows: (origins, which))
-    messages = RowMessages.none(frame.height)
-    if (quantity := columns.of(frame, "quantity")) is not None:
-        messages = messages.adding_where(cells.sizes(quantity) > 1, _PARCEL)
-    checked = check_columns(given, task, messages, lenient=True)
+def read_stones(frame: pl.DataFrame, columns: Columns, kinds: Kinds, shapes_above: Texts, task: Task) -> StoneRows:
+    """`shapes_above` are what the title or a heading gives for each row, and blank if nothing."""
+    given = {
+        name: _column(name, column)
+        for name in (*COLUMNS, "measurements")
+        if name not in KINDS and (column := columns.of(frame, name)) is not None
+    }
+    given["origin"] = cells.column_of(grades.ORIGIN.names, kinds.lab_grown.astype(np.intp))
+    if kinds.treated.any():
+        given["treated"] = cells.column_of(grades.TREATED.names, kinds.treated.astype(np.intp))
+    shapes, shape_of = _shapes(frame, columns, shapes_above)
+    given["shape"] = cells.column_of(shapes, shape_of)
+    if hues := _fancy_colors(frame, columns):
+        given["fancy_color"] = cells.column_of(*hues)
+    checked = check_columns(given, task, kinds.messages, lenient=True)
+    if (rounds := _measured_as_round((shapes, shape_of), checked.values)).any():
+        given["shape"] = cells.column_of([*shapes, "round"], np.where(rounds, len(shapes), shape_of))
+        checked = check_columns(given, task, kinds.messages, lenient=True)
     values = {name: np.broadcast_to(np.asarray(checked.values.get(name, nan), float), frame.height) for name in COLUMNS}
-    return StoneRows(checked.rows, values, checked.messages, stated)
+    called_fancy = Message("invalid", "contradiction", "color", _CALLED_FANCY)
+    messages = checked.messages.adding_where(kinds.fancy & (values["color"] >= 0), called_fancy)
+    return StoneRows(checked.rows, values, messages, kinds.origin_stated)
 
 
-def _origins(frame: pl.DataFrame, columns: Columns) -> tuple[list[str | None], Places]:
-    """What an Origin column and a Lab Grown one say together, or None where neither says anything."""
-    (words, word_of), (answers, answer_of) = (
-        ([""], np.zeros(frame.height, np.intp)) if column is None else cells.distinct(column)
-        for column in (columns.of(frame, "origin"), columns.of(frame, "lab_grown"))
-    )
-    pairs, which = np.unique(word_of * len(answers) + answer_of, return_inverse=True)
-    said = [(words[pair // len(answers)], answers[pair % len(answers)]) for pair in pairs.tolist()]
-    return [_origin(word, answer, columns.origin_is_aside) for word, answer in said], which
+def _column(name: str, column: pl.Series) -> Column:
+    if name != "measurements":
+        return cells.as_column(column, cells.sizes(column) if name in NUMBERS else None)
+
+    def distinct(rows: Places | None) -> Texts:
+        texts, which = cells.distinct(column if rows is None else column.gather(rows))
+        return list(map(cells.with_three_sizes, texts)), which
+
+    return Column(distinct, cells.measurements(column))
 
 
-def _origin(word: str, lab_grown: str, word_is_aside: bool) -> str | None:
-    answer = grades.YES_NO.rank(lab_grown.removesuffix(".0"))
-    if answer is None and not is_blank(lab_grown):
-        return lab_grown
-    if answer:
-        return "lab-grown"
-    if is_blank(word) or (word_is_aside and GRADES["origin"].scale.rank(word) is None):
-        return None if answer is None else "natural"
-    return word
+def _measured_as_round(shapes: Texts, values: Values) -> Mask:
+    """R and RN are radiant in most lists and round in some. A radiant weighs a third more for its measurements."""
+    texts, which = shapes
+    is_either = np.array([text.strip().upper() in ("R", "RN") for text in texts], bool)
+    if not is_either.any():
+        return np.zeros(len(which), bool)
+    carat, x, y, z = (values[name] for name in ("carat", "x", "y", "z"))
+    return np.asarray(is_either[which] & (abs(x / y - 1) < 0.04) & (carat / (x * y * z) < _HEAVIEST_ROUND))
+
+
+def _pairs(first: Texts, second: Texts) -> tuple[list[tuple[str, str]], Places]:
+    (ones, one_of), (others, other_of) = first, second
+    codes, which = distinct_codes(one_of * len(others) + other_of)
+    return [(ones[code // len(others)], others[code % len(others)]) for code in codes], which
+
+
+def _shapes(frame: pl.DataFrame, columns: Columns, above: Texts) -> Texts:
+    """A row's own shape, or else the one that its description names, or else the one above it."""
+    own = columns.of(frame, "shape")
+    if own is None:
+        described = (frame[:, n] for n, header in searched_columns(columns).items() if describes_stone(header))
+        texts = (cells.as_text(column).str.replace_all(r"(?i)hearts?\W+(?:and )?arrows?", "") for column in described)
+        named = [text.str.extract(SHAPE_NAMED) for text in texts]
+        if not named:
+            return above
+        own = pl.select(pl.coalesce(named)).to_series()
+    if not any(above[0]):
+        return cells.distinct(own)
+    pairs, which = _pairs(cells.distinct(own), above)
+    return [heading if is_blank(shape) else shape for shape, heading in pairs], which
+
+
+def _fancy_colors(frame: pl.DataFrame, columns: Columns) -> Texts | None:
+    """A hue with the modifiers that other columns give it, or the colour that a treatment gave the stone."""
+    main = columns.of(frame, "fancy_color")
+    hues: Texts = ([""], np.zeros(frame.height, np.intp)) if main is None else cells.distinct(main)
+    changed = False
+    for name in ("fancy_modifier", "fancy_overtone"):
+        if main is not None and (modifiers := columns.of(frame, name)) is not None:
+            pairs, which = _pairs(hues, cells.distinct(modifiers))
+            hues, changed = (
+                ([f"{other} {hue}" if _is_hue(hue) and _is_hue(other) else hue for hue, other in pairs], which),
+                True,
+            )
+    for place, name in columns.kinds.items():
+        if name == "treated" and re.search("(?i)colou?r", columns.headers[place]):
+            pairs, which = _pairs(hues, cells.distinct(frame.to_series(place)))
+            hues, changed = ([made if _is_hue(made) and not _is_hue(hue) else hue for hue, made in pairs], which), True
+    return hues if changed else None
+
+
+def _is_hue(text: str) -> bool:
+    rank = GRADES["fancy_color"].scale.rank(text)
+    return rank is not None and rank != grades.OFF_SCALE

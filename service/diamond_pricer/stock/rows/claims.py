@@ -1,0 +1,146 @@
+"""What free text says that a stone is: a comment, a report number, a heading or a title."""
+
+import re
+from enum import IntFlag, auto
+from functools import lru_cache
+from unicodedata import normalize
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from diamond_pricer.stock.rows import cells
+
+Claims = NDArray[np.int64]
+
+
+class Claim(IntFlag):
+    NATURAL = auto()
+    LAB_GROWN = auto()
+    TREATED = auto()
+    # A way to grow a diamond, and a way to treat a natural one.
+    HPHT = auto()
+    NOT_DIAMOND = auto()
+    SEVERAL = auto()
+    FANCY = auto()
+
+
+# The patterns are for text in lower case, with one space between words.
+_LAB_GROWN = (
+    r"\blab(?:oratory)?\.? ?(?:grown|growth|created|made|diamonds?|cultured)\b|\bman ?made\b|\blgd\b|\bcvd\b"
+    r"|\b(?:created|cultured|cultivated) diamonds?\b|\bhpht (?:grown|growth)\b|\bas grown\b|chemical vapou?r"
+    r"|\bs[yi]nth?[eé]ti[ckqs][a-zé]*|\bde (?:synth[eè]se|laboratoire|laboratorio)\b"
+    r"|\blabor ?diamant[a-zé]*|\bim labor\b"
+    r"|培育|合成|人造|ラボグロウン|синтетич[a-zé]*|выращен[a-zé]*|לאב גרואון|יהלומי? מעבדה"
+)
+_TREATED = (
+    r"\btreated\b|\btreatments?\b|\b(?:clarity|colou?r|laser|hpht) enhanc[a-zé]*|\benhanc(?:ed|ements?)\b"
+    r"|\b(?:laser ?)?drill[a-zé]*|\bldh\b|\b(?:fracture|glass|feather|crack) ?fill[a-zé]*|^filled$|\birradiat[a-zé]*"
+    r"|\bcoated\b|\bannealed\b|\bhpht process[a-zé]*"
+    r"|\byehuda\b|\bbellataire\b|\bge pol\b|\bc\.e\.|\bbehandelt\b|\btraité"
+)
+_HPHT = r"\bhpht\b|\bhthp\b|\bhigh pressure,? high temperature\b"
+_NOT_DIAMOND = r"\bmoi?ss?anite[a-zé]*|\bzircon[a-zé]*|\bsimulants?\b|\bsimulated\b|\bimitations?\b|莫桑"
+_SEVERAL = (
+    r"\bparcel of\b|^(?:\w+ )?parcels?$|\bmel[eé]e\b|\bpair of\b"
+    r"|^(?:a |matched |matching )?pairs?$|\bsold as a pair\b"
+    r"|\b(?:[2-9]|[1-9]\d+) ?(?:pcs|pieces|stones)\b"
+)
+_FANCY = (
+    r"\bfancy (?:(?:light|intense|vivid|deep|dark) )?"
+    r"(?:yellow|pink|blue|green|brown|orang|purpl|violet|gr[ae]y|red\b|black|white)"
+)
+_NOT_NATURAL = r"\b(?:not|non) (?:a )?(?:natural|mined)(?: diamond| stone)?(?:$|[,.;])"
+_PATTERNS = {
+    # The report number of a lab-grown stone starts with LG.
+    Claim.LAB_GROWN: rf"{_LAB_GROWN}|\blg ?\d{{7,}}|{_NOT_NATURAL}",
+    Claim.TREATED: _TREATED,
+    Claim.HPHT: _HPHT,
+    Claim.NOT_DIAMOND: _NOT_DIAMOND + r"|\bnot (?:a )?(?:real )?diamond\b",
+    Claim.SEVERAL: _SEVERAL,
+    Claim.FANCY: _FANCY,
+}
+# Elsewhere these are too short to trust: LG is also light green, and CZ a country.
+_IN_DESCRIPTIONS = {
+    Claim.LAB_GROWN: r"^(?:igi |gia )?(?:lg|lab|labo|labor|grown|created)$|\blg (?:diamond|stone|stock|list|inventory)",
+    Claim.TREATED: r"\bce(?:$|[,;)])",
+    Claim.NOT_DIAMOND: r"\bcz\b|^(?:\w+ )?(?:sapphire|ruby|topaz|spinel|quartz|morganite|glass|gemstone|gem)s?$",
+}
+# Natural is also the name of an inclusion, so it counts only where nothing else is said.
+_LONGEST_HEADING = 200
+_STOCK_WORDS = (
+    r"(?:diamonds?|stones?|stock|list|inventory|loose|certified|white|untreated|all|are|only|and|gia|igi|hrd)"
+)
+_NATURAL = rf"^(?:{_STOCK_WORDS}\W+)*(?:naturals?|naturel|(?:earth )?mined|天然)(?:\W+(?:{_STOCK_WORDS}|\d+))*\W*$"
+
+_TERM = rf"(?:{_LAB_GROWN}|{_TREATED}|{_HPHT}|{_NOT_DIAMOND}|\bfill(?:ed|ing)\b|\b(?:ce|lg|cz|heat|heated)\b)"
+_TERMS = rf"{_TERM}(?: {_TERM}){{0,2}}"
+_LIST = rf"{_TERMS}(?:(?:, {_TERMS}){{0,4}},? ?(?:or|nor|/) ?(?:(?:clarity|colou?r) )?{_TERM}){{0,3}}"
+_BETWEEN = (
+    r"(?:(?:an?|any|been|be|known|detect\w+|indications?|evidence|signs?|traces?|of|clarity|colou?r|laser|or|other"
+    r"|post|growth|artificial[a-zé]*|sell|stock|carry|contains?|includes?|deal|in|undergone|subjected|to) ){0,6}"
+)
+_NEGATION = r"(?:\b(?:no|not|non|never|neither|without|zero|free (?:of|from)|(?:tested|screened) for)|n['’]t)"
+_ENDS = r" ?(?:$|[,.;|)\n])"
+# Where the words stand without saying so of this stone.
+_DENIED = "|".join(
+    (
+        rf"{_NEGATION} {_BETWEEN}{_LIST}",
+        rf"{_LIST} ?[:=?]? ?(?:no|n|none|false|0|nil|n/a|free|negative|not detected|none detected){_ENDS}",
+        rf"\b(?:also|available) (?:available )?(?:in|as) {_LIST}",
+        rf"{_LIST}(?: \w+)? (?:also available|(?:available )?on request)",
+        # Reports say this of most lab-grown stones.
+        r"\bpost growth treatments?\b",
+        r"\benhanced (?:brilliance|sparkle|fire|light|video|image|photo)|非(?:培育|合成|人造)",
+    )
+)
+# Of a link, only the plain words of its path count. Its host and its random letters say nothing of one stone.
+_LINK = r"(?i)(?:https?://|www\.)[^/\s]*(?:\S*?(lab.?grown|lab.?created|moissanite|\blg\d{7,}))?\S*"
+_GAP = r"[ \t\xa0_\-–—]"
+_ANY_CLAIM = "|".join(_PATTERNS.values())
+# The same without its anchors, for a whole column as one text. Full-width letters need a closer look too.
+_ANY_CLAIM_WITHIN = "(?i)[\uff21-\uff5a]|" + re.sub(
+    r"\\b|\^(?:\(\?:[^)]*\)\?)?|\(\?:\$[^)]*\)|\$", "", _ANY_CLAIM
+).replace(" ?", " ").replace(" ", f"(?:{_GAP}*)")
+
+
+@lru_cache(20_000)
+def claims_of(text: str, describes: bool = False) -> Claim:
+    """`describes` is for text that is there to say what the stone is, such as a Type column's or a title."""
+    said = _plain(text)
+    patterns = [*_PATTERNS.items(), *(_IN_DESCRIPTIONS.items() if describes else ())]
+    if any(re.search(pattern, said) for _, pattern in patterns):
+        said = re.sub(_DENIED, ";", said)
+    found = {claim for claim, pattern in patterns if re.search(pattern, said)}
+    if describes and len(said) < _LONGEST_HEADING and re.match(_NATURAL, said):
+        found.add(Claim.NATURAL)
+    return Claim(sum(found))
+
+
+def is_denial(text: str) -> bool:
+    """Whether the text only says what the stone is not, as "no indication of treatment" does."""
+    return bool(re.search(_DENIED, _plain(text))) and not claims_of(text)
+
+
+def claims_in(column: pl.Series, *, describes: bool = False) -> Claims | None:
+    """The claims of each cell, as bits, or None if no cell makes one."""
+    text = column.cast(pl.String) if column.dtype in (pl.Categorical, pl.Enum) else column
+    if text.dtype.is_nested():
+        text = cells.as_text(text)
+    if text.dtype != pl.String:
+        return None
+    if not describes and not text.str.join("\n").str.contains(_ANY_CLAIM_WITHIN).item():
+        return None
+    short_claims = "(?i)" + "|".join(_IN_DESCRIPTIONS.values())
+    suspect = text.str.contains(_ANY_CLAIM_WITHIN)
+    rows = (suspect | text.str.strip_chars().str.contains(short_claims) if describes else suspect).arg_true()
+    # With links and digits made alike, a column of report numbers or descriptions has few different texts.
+    alike = text.gather(rows).str.replace_all(_LINK, " $1 ").str.replace_all("[0-9]{7,}", "0000000")
+    texts, which = cells.distinct(alike.str.replace_all(r"[0-9]*\.[0-9]+", "0.0"))
+    claims = np.zeros(len(text), np.int64)
+    claims[rows.to_numpy()] = np.array([claims_of(cell, describes) for cell in texts], np.int64)[which]
+    return claims if claims.any() else None
+
+
+def _plain(text: str) -> str:
+    return re.sub(f"{_GAP}+", " ", normalize("NFKC", text).lower()).strip()
