@@ -1,5 +1,5 @@
 import sys
-from contextlib import nullcontext
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -7,55 +7,91 @@ from typer import Argument, Option
 
 from diamond_pricer.cli import options
 from diamond_pricer.cli.display import aligned, progress, say, show_columns
+from diamond_pricer.errors import PricerError
 
 if TYPE_CHECKING:
-    from diamond_pricer.stock.summary import Summary
+    from diamond_pricer.stock.reading import Reading
+    from diamond_pricer.stock.summary import RankedStone, Summary
+
+_FURTHEST_SHOWN = 10
 
 
 def score(
-    file: Annotated[Path, Argument(metavar="FILE", help="A stock file: CSV, TSV, xlsx, xls or Parquet.")],
+    file: Annotated[Path, Argument(metavar="FILE", help="A stock file: CSV, TSV, a workbook, Parquet, JSON or XML.")],
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="OUT", help="A .csv, .tsv, .xlsx or .parquet file.")
     ] = None,
     models: options.Models = None,
     model: Annotated[str | None, Option(metavar="NAME[:VERSION]", help="Use this model, not the live one.")] = None,
+    min_priced: Annotated[
+        float, Option(metavar="0.9", show_default=False, help="Fail if a smaller share of the rows is priced.")
+    ] = 0,
     price_basis: options.PriceBasis = None,
     currency: options.Currency = None,
     origin: options.Origin = None,
     column: options.Column = None,
     sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
 ) -> None:
     """Price every stone in a stock file. Without -o, write CSV to stdout."""
-    from diamond_pricer.files import whole_file
     from diamond_pricer.pricing.pricer import Pricer
     from diamond_pricer.registry.store import Registry
-    from diamond_pricer.stock.formats.output import format_for, write
-    from diamond_pricer.stock.formats.source import open_table
+    from diamond_pricer.stock.formats.output import format_for
+    from diamond_pricer.stock.formats.source import tables_for
     from diamond_pricer.stock.options import ReadingOptions
-    from diamond_pricer.stock.reading import Reading
-    from diamond_pricer.stock.scoring import Scorer
+    from diamond_pricer.stock.scoring import read_tables, score_tables
 
+    if not 0 <= min_priced <= 1:
+        raise PricerError("--min-priced takes a share from 0 to 1, such as 0.9.")
     if output:
         options.check_output(output, file)
     kind = format_for(output) if output else "csv"
-    chosen = Pricer(Registry.open(models)).both_models(model)
-    given = ReadingOptions.parse(price_basis, currency, origin, column, sheet)
-    reading = Reading(open_table(file, given), given)
-    show_columns(reading.describe())
-    scorer = Scorer(reading, *chosen)
-    with (
-        whole_file(output) if output else nullcontext(sys.stdout.buffer) as target,
-        progress(reading.table.rows_about, "Scoring") as advance,
-    ):
-        frames = scorer.frames(lambda scored: advance("Scoring", scored.quotes.height))
-        write(target, kind, scorer.headers, frames, reading)
-        target.flush()
-    show_summary(scorer.summary())
+    price_model, cut_model = Pricer(Registry.open(models)).both_models(model)
+    given = ReadingOptions.parse(price_basis, currency, origin, column, sheet, encoding)
+    readings = read_tables(tables_for(file, given, kind), given)
+    show_readings(readings)
+    with progress(sum(reading.table.rows_about for reading in readings), "Scoring") as advance:
+        target = output or sys.stdout.buffer
+        summary = score_tables(
+            readings, price_model, cut_model, target, kind, lambda scored: advance("Scoring", len(scored.stones))
+        )
+    _show_summary(summary)
+    priced, rows = summary["counts"]["ok"], summary["rows"]
+    if priced / max(rows, 1) < min_priced:
+        raise PricerError(f"Only {priced:,} of {rows:,} rows were priced, which is under --min-priced {min_priced:g}.")
 
 
-def show_summary(summary: "Summary") -> None:
+def show_readings(readings: Sequence["Reading"]) -> None:
+    for reading in readings:
+        if len(readings) > 1:
+            say(f"Sheet {reading.table.sheet}")
+        show_columns(reading.describe())
+
+
+def show_furthest(stones: Sequence["RankedStone"]) -> None:
+    if not stones:
+        return
+    lines = [
+        (
+            (stone["supplier"] or "")[:30],
+            " ".join(filter(None, (stone["sheet"], f"row {stone['row']}"))),
+            (stone["id"] or "")[:30],
+            "{carat:g} ct {shape} {color} {clarity}".format_map(stone["stone"]),
+            f"asks {stone['asking_price']:,.0f}",
+            f"fair {stone['price']:,.0f}",
+            f"{stone['asking_ratio'] - 1:+.0%}",
+            f"{stone['similar_stones']:,} like it",
+        )
+        for stone in stones[:_FURTHEST_SHOWN]
+    ]
+    say("Furthest from fair:")
+    say(aligned(zip(*(column for column in zip(*lines, strict=True) if any(column)), strict=True)))
+
+
+def _show_summary(summary: "Summary") -> None:
     for note in summary["notes"]:
         say(note)
+    show_furthest([stone for stone in summary["furthest"] if stone["verdict"] not in (None, "fair")])
     counts = ", ".join(f"{rows:,} {status}" for status, rows in summary["counts"].items())
     prices = " from ".join(filter(None, (summary["currency"] or "prices", summary["price_date"])))
     say(f"{summary['rows']:,} rows: {counts}. Model {summary['model']}, {prices}.")

@@ -9,10 +9,9 @@ import polars as pl
 from diamond_pricer.pricing.pricer import Pricer
 from diamond_pricer.registry.store import Registry
 from diamond_pricer.stock.formats.source import frame_table
-from diamond_pricer.stock.layout.headers import meanings
 from diamond_pricer.stock.options import ReadingOptions
 from diamond_pricer.stock.reading import Reading
-from diamond_pricer.stock.scoring import QUOTE_COLUMNS, Scorer
+from diamond_pricer.stock.scoring import score_batches
 
 Frame = TypeVar("Frame")
 
@@ -36,28 +35,31 @@ def score(
     if isinstance(given, pl.DataFrame):
         table = frame_table(given)
     elif hasattr(given, "iloc") and hasattr(given, "columns"):
-        headers = [str(header) for header in given.columns]
-        wanted = [bool(meanings(header)) or bool(options.columns) for header in headers]
-        series = [_from_pandas(given.iloc[:, n], use).alias(str(n)) for n, use in enumerate(wanted)]
-        table = frame_table(pl.DataFrame(series), headers)
+        series = [_from_pandas(given.iloc[:, place]).alias(str(place)) for place in range(len(given.columns))]
+        table = frame_table(pl.DataFrame(series), [str(header) for header in given.columns])
     else:
         raise TypeError(f"score takes a pandas or polars DataFrame, not {type(frame).__name__}.")
-    scorer = Scorer(Reading(table, options), *Pricer(Registry.open(models)).both_models(model))
-    quotes = pl.concat(scored.select(QUOTE_COLUMNS) for scored in scorer.frames())
+    batches = score_batches(Reading(table, options), *Pricer(Registry.open(models)).both_models(model))
+    quotes = pl.concat(scored.quotes for scored in batches)
+    kept = [place for place, header in enumerate(table.headers) if header not in quotes.columns]
     if isinstance(given, pl.DataFrame):
-        result: Any = given[:, scorer.kept].hstack(quotes)
+        result: Any = given[:, kept].hstack(quotes)
     else:
-        result = given.iloc[:, scorer.kept].assign(**{column.name: _to_pandas(column) for column in quotes})
+        result = given.iloc[:, kept].assign(**{column.name: _to_pandas(column) for column in quotes})
     return result  # type: ignore[no-any-return]
 
 
 # polars' own converters need pyarrow, which pandas users may not have.
-def _from_pandas(column: Any, wanted: bool) -> pl.Series:
-    if column.dtype.kind in "iuf":
+def _from_pandas(column: Any) -> pl.Series:
+    if column.dtype.kind in "iu":
+        # Through floats, a long report number would lose digits, and gain a decimal point.
+        numbers = pl.Series(column.to_numpy(f"{column.dtype.kind}8", na_value=0))
+        return numbers.set(pl.Series(column.isna().to_numpy()), None)
+    if column.dtype.kind == "f":
         return pl.Series(column.to_numpy(float, na_value=float("nan")), nan_to_null=True)
-    if not wanted:
-        return pl.repeat(None, len(column), dtype=pl.String, eager=True)
-    codes, values = column.factorize()
+    # A cell may hold anything, such as a list, which can't be factorized.
+    texts = column.map(str, na_action="ignore") if column.dtype == object else column
+    codes, values = texts.factorize()
     return pl.Series([*map(str, values.tolist()), None], dtype=pl.String).gather(codes.astype("int64"))
 
 
