@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from diamond_pricer.cli import models, score, serve, study, train
+from diamond_pricer.cli import evaluate, merge, models, score, serve, study, train
 from diamond_pricer.errors import PricerError
 
 app = typer.Typer(
@@ -19,7 +19,9 @@ app = typer.Typer(
 )
 app.command()(serve.serve)
 app.command()(score.score)
+app.command()(merge.merge)
 app.command()(train.train)
+app.command()(evaluate.evaluate)
 app.add_typer(models.app, name="models")
 app.command()(study.study)
 
