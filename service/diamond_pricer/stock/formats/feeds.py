@@ -6,7 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element, ParseError
 from xml.parsers.expat import ExpatError
@@ -38,6 +38,7 @@ _BETWEEN_VALUES = re.compile(r"[\s,]*")
 _LONGEST_TITLE = 200
 _MOST_TITLES = 50
 _MOST_LISTS = 200
+_LONGEST_OUTLINED = 100
 _FIELDS_OF_A_STONE = 3
 # Stands for the keys that lead to a value from around the stones, so that it never replaces one of theirs.
 _AROUND = ""
@@ -62,27 +63,35 @@ def parse_json(text: str) -> Any:
 
 def parse_xml(text: str) -> Any:
     """The document as JSON would hold it: attributes and children are keys, and a repeated child is a list."""
-    values: dict[Element, Any] = {}
+    objects: dict[Element, Any] = {}
     try:
         for element in elements(io.StringIO(text.lstrip())):
-            values[element] = _xml_value(element, [values.pop(child) for child in element])
-            # Only its tag is needed now.
-            element.clear()
+            if len(element) or element.keys():
+                objects[element] = _xml_object(element, objects)
+                # Only its tag is needed now.
+                element.clear()
     except (ParseError, ExpatError) as error:
         raise StockFileError(f"The XML is damaged or cut short: {error}.") from None
-    return {local_name(root.tag): value for root, value in values.items()}
+    return {local_name(root.tag): value for root, value in objects.items()}
 
 
-def _xml_value(element: Element, children: list[Any]) -> Any:
-    text = (element.text or "").strip() or None
-    if not children and not element.keys():
-        return text
-    found: dict[str, list[Any]] = {name: [value] for name, value in attributes(element).items() if name != "nil"}
-    for child, value in zip(element, children, strict=True):
-        found.setdefault(local_name(child.tag), []).append(value)
-    if text:
-        found.setdefault("value", []).append(text)
-    return {name: values if len(values) > 1 else values[0] for name, values in found.items()} or None
+def _xml_object(element: Element, objects: dict[Element, Any]) -> dict[str, Any] | None:
+    """Its children that are objects themselves are taken out of `objects`."""
+    pairs: list[tuple[str, Any]] = [(name, value) for name, value in attributes(element).items() if name != "nil"]
+    pairs += [(local_name(child.tag), objects.pop(child, None) or _own_text(child)) for child in element]
+    if text := _own_text(element):
+        pairs.append(("value", text))
+    found = dict(pairs)
+    if len(found) == len(pairs):
+        return found or None
+    repeated: defaultdict[str, list[Any]] = defaultdict(list)
+    for name, value in pairs:
+        repeated[name].append(value)
+    return {name: values if len(values) > 1 else values[0] for name, values in repeated.items()}
+
+
+def _own_text(element: Element) -> str | None:
+    return (element.text or "").strip() or None
 
 
 def feed_table(document: Any, options: ReadingOptions) -> Table:
@@ -281,9 +290,16 @@ def _starts(keys: Keys) -> list[Keys]:
     return [keys[:length] for length in range(1, len(keys))]
 
 
+def _outline(value: Any) -> Any:
+    """The value with its long lists cut short, since an object that is looked at may hold the whole feed."""
+    if isinstance(value, dict):
+        return {key: _outline(inner) for key, inner in islice(value.items(), MOST_COLUMNS)}
+    return list(map(_outline, value[:_LONGEST_OUTLINED])) if isinstance(value, list) else value
+
+
 def _top_rows(sections: list[_Section]) -> list[list[str | None]]:
     items = chain.from_iterable(section.items for section in sections)
-    records = [_flat(item) for item, _ in zip(items, range(HEADER_WITHIN - 1), strict=False)]
+    records = [_flat(_outline(item)) for item in islice(items, HEADER_WITHIN - 1)]
     # What is a list of objects in one item is a list of one in the others, and says nothing of the item itself.
     lists = {keys for record in records for keys, text in record.items() if text and text.startswith("[{")}
     columns = [keys for keys in _columns(records) if lists.isdisjoint(_starts(keys))][:MOST_COLUMNS]

@@ -1,6 +1,7 @@
 """Reads XML without expanding any entity."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import IO, AnyStr
 from xml.etree.ElementTree import Element, XMLPullParser
 from xml.parsers import expat
@@ -29,6 +30,7 @@ def root_of(file: IO[AnyStr]) -> Element:
     return root
 
 
+@lru_cache(1024)
 def local_name(name: str) -> str:
     """A tag or an attribute, without its namespace."""
     return name.rpartition("}")[2]

@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, takewhile
 from statistics import mode
 from typing import NamedTuple
 
@@ -60,17 +60,15 @@ class Quoting:
         self._plain = re.compile(rf"[^{gap}\r\n]*")
         # With no usual stone known yet, every quote that is closed opens a cell.
         self._usual = _UsualStone()
-        rows = _stones_among(record.cells for record in islice(self._filled_records(top), _EXAMPLE_ROWS))
-        lines = _stones_among(map(self._cells_of_line, _LINE_END.split(top, _EXAMPLE_ROWS)[:_EXAMPLE_ROWS]))
-        # A row of one line is the surest example, since it has swallowed no other.
-        self._usual = _UsualStone.of([row for row in rows if row in lines] or rows or lines)
-        narrowest = min(map(len, rows + lines), default=1)
+        examples = self._example_stones(top)
+        self._usual = _UsualStone.of(examples)
+        narrowest = min(map(len, examples), default=1)
 
         cell = rf'(?:"[^"\r\n]*(?:""[^"\r\n]*)*"|[^{gap}\r\n"]*)'
         self._one_line_rows = rf"\A{cell}(?:[{gap}\r\n]{cell})*\z"
-        # A cell with one separator at most, in a row no wider than any stone, has swallowed none.
-        short = rf'(?:"(?:[^"{gap}]++|"")*+{gap}?(?:[^"{gap}]++|"")*+"|[^{gap}\r\n"]*+)'
-        sound_row = rf"(?>{cell})(?:{gap}(?>{cell}))*+|{short}(?:{gap}{short}){{0,{narrowest - 1}}}"
+        # A cell in which no field starts with a number, in a row no wider than any stone, has swallowed no weight.
+        prose = rf'(?>"(?:[^"{gap}\r\n]++|""|[{gap}\r\n](?![ "]*[\d.]))*+"|{cell})'
+        sound_row = rf"(?>{cell})(?:{gap}(?>{cell}))*+|{prose}(?:{gap}{prose}){{0,{narrowest - 1}}}"
         self._sound_rows = re.compile(rf"(?:(?:{sound_row})(?:\r\n|\r|\n))*+")
 
     def is_plain(self, block: str) -> bool:
@@ -98,8 +96,14 @@ class Quoting:
             yield record
             start = record.end
 
-    def _filled_records(self, text: str) -> Iterator[Record]:
-        return (record for record in self.records(text) if any(record.cells))
+    def _example_stones(self, top: str) -> list[list[str]]:
+        """Whole stones on one line are the surest examples, since they have swallowed no other."""
+        lines = [self._cells_of_line(line) for line in _LINE_END.split(top, _EXAMPLE_ROWS)[:_EXAMPLE_ROWS]]
+        header_width = max(map(len, takewhile(lambda line: not _is_stone(line), lines)), default=0)
+        on_one_line = list(filter(_is_stone, lines))
+        rows = list(filter(_is_stone, (record.cells for record in islice(self.records(top), _EXAMPLE_ROWS))))
+        whole = [line for line in on_one_line if len(line) >= header_width or line in rows]
+        return [row[:MOST_COLUMNS] for row in whole or rows or on_one_line]
 
     def _record(self, text: str, start: int) -> Record:
         line = _match(_REST_OF_LINE, text, start, len(text))
@@ -124,16 +128,18 @@ class Quoting:
             return False
         after = _match(_REST_OF_LINE, quoted.string, quoted.end(), len(quoted.string))[0]
         first, *later = map(self._cells_of_line, _LINE_END.split(quoted[0] + after))
-        apart = sum(map(self._usual.is_like, [before + first, *later]))
-        return apart > self._usual.is_like([*before, *self._cells_of_line(after)])
+        together, apart = [*before, *self._cells_of_line(after)], [before + first, *later]
+        if len(together) == self._usual.width and self._usual.is_like(together):
+            # The row is in order as it stands, so only whole rows count against it.
+            apart = [line for line in apart if len(line) >= self._usual.width]
+        return sum(map(self._usual.is_like, apart)) > self._usual.is_like(together)
 
     def _cells_of_line(self, line: str) -> list[str]:
         return self._record(line, 0).cells
 
 
-def _stones_among(rows: Iterable[list[str]]) -> list[list[str]]:
-    shortened = (row[:MOST_COLUMNS] for row in rows)
-    return [row for row in shortened if has_weight_and_grade(kinds_of(row))]
+def _is_stone(cells: list[str]) -> bool:
+    return has_weight_and_grade(kinds_of(cells[:MOST_COLUMNS]))
 
 
 def _match(pattern: re.Pattern[str], text: str, start: int, stop: int) -> re.Match[str]:
