@@ -43,7 +43,7 @@ def test_a_workbook_keeps_every_cell_and_holds_no_formula(awkward, tmp_path):
     assert [cell.value for cell in sheet[2][:8]] == ["00123", 0.9, "G", "VS2", "12345678901234567890", -20, "=1+1", "-"]
     assert "f" not in {cell.data_type for row in sheet for cell in row}
     assert (sheet["B2"].number_format, sheet["I2"].number_format) == ("0.00", "#,##0")
-    assert (sheet.freeze_panes, sheet.auto_filter.ref) == ("A2", "A1:U3")
+    assert (sheet.freeze_panes, sheet.auto_filter.ref) == ("A2", "A1:X3")
 
 
 def test_european_csv_stays_european(tmp_path):

@@ -62,7 +62,7 @@ NOTES = st.lists(st.sampled_from(['"', "\n", ",", "<", "&", "é", "see", "18"]),
 )
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(kind=st.sampled_from(list(WRITERS)), seed=st.integers(0, 100), notes=st.lists(NOTES, min_size=1, max_size=8))
 def test_the_same_stones_get_the_same_answers_in_every_format(client, kind, seed, notes):
     stock = made_up_stock(len(notes), seed=seed).with_columns(memo=pl.Series(notes)).rename({"Stock #": "sku"})

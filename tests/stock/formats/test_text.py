@@ -5,7 +5,7 @@ import io
 from unittest.mock import patch
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from tests.commands import SAMPLES
@@ -80,6 +80,7 @@ TYPED |= {'"two\nlines"': "two\nlines", '"one, two\nthree, ""four"", five"': 'on
     title=st.sampled_from(["", '"Stock list\n']),
     block=st.sampled_from([150, 10_000]),
 )
+@example(notes=['chain 18"', *["ok"] * 11], place=0, title='"Stock list\n', block=150)
 def test_stray_quotes_neither_merge_nor_split_rows(folder, notes, place, title, block):
     header = [*HEADER[:place], "Note", *HEADER[place:]]
     lines = [header, *([*row[:place], note, *row[place:]] for row, note in zip(STOCK, notes, strict=True))]
@@ -182,4 +183,4 @@ def test_a_file_in_two_encodings_is_refused(folder):
 def test_with_no_header_the_likeliest_row_is_offered(folder):
     error = refusal(folder, "Our list\nAaa;Bbb;Ccc;Ddd\njam;tea;egg;pie\n")
     assert [column["header"] for column in error.columns] == ["Aaa", "Bbb", "Ccc", "Ddd"]
-    assert error.remedy["option"] == "column"
+    assert (error.remedy["option"], error.columns[1]["examples"]) == ("column", ["tea"])

@@ -193,7 +193,7 @@ def _stone_sections(document: Any, options: ReadingOptions) -> list[_Section]:
     if longest is None:
         raise StockFileError("The file holds no list of stones.")
     if find_header(top := _top_rows(longest), named)[1] < 2:
-        raise no_header([Row(1, top[0])])
+        raise no_header([Row(number, cells) for number, cells in enumerate(top)])
     return longest
 
 

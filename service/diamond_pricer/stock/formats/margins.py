@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 from typing import Literal, NamedTuple
 
 import polars as pl
@@ -18,6 +18,7 @@ from diamond_pricer.stones.numbers import UNITS, parse_number
 
 MOST_FOOTNOTES = 50
 _LONGEST_VALUE = 30
+_EXAMPLES = 3
 _TOTALS = re.compile(r"(?i)(grand |sub ?)?(totals?|sum|average|avg|count)\b")
 
 Cells = Sequence[str | None]
@@ -82,11 +83,15 @@ def units_by_column(cells: Cells) -> dict[int, str]:
 def no_header(top: Sequence[Row]) -> StockFileError:
     """The error holds the likeliest header: the first row that is nearly as full as any."""
     most = max((len(row.filled()) for row in top), default=0)
-    likeliest = next((row.cells for row in top if len(row.filled()) >= 0.7 * most), [])
+    header, *below = [row.cells for row in dropwhile(lambda row: len(row.filled()) < 0.7 * most, top)] or [[]]
+    columns = unread_columns(header[:MOST_COLUMNS])
+    for place, column in enumerate(columns):
+        cells = dict.fromkeys(cell[:_LONGEST_VALUE] for row in below for cell in row[place : place + 1] if cell)
+        column["examples"] = list(cells)[:_EXAMPLES]
     return StockFileError(
         "No header was found: none of the first rows names columns such as Carat, Color and Clarity.",
         remedy("column", field="carat"),
-        unread_columns(likeliest[:MOST_COLUMNS]),
+        columns,
     )
 
 

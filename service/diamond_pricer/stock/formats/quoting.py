@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice, takewhile
+from itertools import islice
 from statistics import mode
 from typing import NamedTuple
 
@@ -12,9 +12,11 @@ import polars as pl
 
 from diamond_pricer.stock.formats.margins import Cells, has_weight_and_grade, kinds_of
 from diamond_pricer.stock.formats.table import MOST_COLUMNS
+from diamond_pricer.stock.layout.headers import fields_named
 
 LONGEST_CELL = 1_000_000
 _EXAMPLE_ROWS = 100
+_FIELDS_IN_A_HEADER = 3
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _REST_OF_LINE = re.compile(r"[^\r\n]*")
 
@@ -60,14 +62,17 @@ class Quoting:
         self._plain = re.compile(rf"[^{gap}\r\n]*")
         # With no usual stone known yet, every quote that is closed opens a cell.
         self._usual = _UsualStone()
-        examples = self._example_stones(top)
+        lines = [self._cells_of_line(line) for line in _LINE_END.split(top, _EXAMPLE_ROWS)[:_EXAMPLE_ROWS]]
+        self._header = next((line for line in lines if fields_named(line[:MOST_COLUMNS]) >= _FIELDS_IN_A_HEADER), [])
+        examples = self._example_stones(top, lines)
         self._usual = _UsualStone.of(examples)
         narrowest = min(map(len, examples), default=1)
 
         cell = rf'(?:"[^"\r\n]*(?:""[^"\r\n]*)*"|[^{gap}\r\n"]*)'
         self._one_line_rows = rf"\A{cell}(?:[{gap}\r\n]{cell})*\z"
-        # A cell in which no field starts with a number, in a row no wider than any stone, has swallowed no weight.
-        prose = rf'(?>"(?:[^"{gap}\r\n]++|""|[{gap}\r\n](?![ "]*[\d.]))*+"|{cell})'
+        # In a row no wider than any stone, a cell has swallowed no row unless it holds a number or the header.
+        row_sign = "|".join(filter(None, [r'[ "]*[\d.]', re.escape(separator.join(self._header[:2]))]))
+        prose = rf'(?>"(?:[^"{gap}\r\n]++|""|[{gap}\r\n](?!{row_sign}))*+"|{cell})'
         sound_row = rf"(?>{cell})(?:{gap}(?>{cell}))*+|{prose}(?:{gap}{prose}){{0,{narrowest - 1}}}"
         self._sound_rows = re.compile(rf"(?:(?:{sound_row})(?:\r\n|\r|\n))*+")
 
@@ -96,14 +101,13 @@ class Quoting:
             yield record
             start = record.end
 
-    def _example_stones(self, top: str) -> list[list[str]]:
-        """Whole stones on one line are the surest examples, since they have swallowed no other."""
-        lines = [self._cells_of_line(line) for line in _LINE_END.split(top, _EXAMPLE_ROWS)[:_EXAMPLE_ROWS]]
-        header_width = max(map(len, takewhile(lambda line: not _is_stone(line), lines)), default=0)
-        on_one_line = list(filter(_is_stone, lines))
+    def _example_stones(self, top: str, lines: list[list[str]]) -> list[list[str]]:
+        """Stray quotes may have spoilt some, so only the surest kind of example that there is counts."""
         rows = list(filter(_is_stone, (record.cells for record in islice(self.records(top), _EXAMPLE_ROWS))))
-        whole = [line for line in on_one_line if len(line) >= header_width or line in rows]
-        return [row[:MOST_COLUMNS] for row in whole or rows or on_one_line]
+        lines = list(filter(_is_stone, lines))
+        on_one_line = [row for row in rows if row in lines]
+        whole_rows, whole_lines = ([row for row in each if len(row) == len(self._header)] for each in (rows, lines))
+        return [row[:MOST_COLUMNS] for row in on_one_line or whole_rows or whole_lines or rows or lines]
 
     def _record(self, text: str, start: int) -> Record:
         line = _match(_REST_OF_LINE, text, start, len(text))
@@ -113,7 +117,7 @@ class Quoting:
         has_stray_quote = False
         while True:
             found = self._quoted.match(text, start, start + LONGEST_CELL)
-            if found and not self._swallows_a_stone(cells, found):
+            if found and not self._swallows_a_row(cells, found):
                 cells.append(found[1].replace('""', '"'))
             else:
                 found = _match(self._plain, text, start, len(text))
@@ -123,11 +127,13 @@ class Quoting:
                 return Record(cells, _next_line(text, found.end()), has_stray_quote)
             start = found.end() + 1
 
-    def _swallows_a_stone(self, before: list[str], quoted: re.Match[str]) -> bool:
+    def _swallows_a_row(self, before: list[str], quoted: re.Match[str]) -> bool:
         if not self._usual.kinds or len(before) > MOST_COLUMNS or not _LINE_END.search(quoted[0]):
             return False
         after = _match(_REST_OF_LINE, quoted.string, quoted.end(), len(quoted.string))[0]
         first, *later = map(self._cells_of_line, _LINE_END.split(quoted[0] + after))
+        if self._header in later[:-1]:
+            return True
         together, apart = [*before, *self._cells_of_line(after)], [before + first, *later]
         if len(together) == self._usual.width and self._usual.is_like(together):
             # The row is in order as it stands, so only whole rows count against it.

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from diamond_pricer.errors import FileTooLarge, Note, StockFileError, in_words
+from diamond_pricer.errors import FileTooLarge, Note, StockFileError
 
 MOST_COLUMNS = 1000
 SAMPLE_ROWS = 3000
@@ -70,14 +70,6 @@ class Table:
     place: PlaceInWorkbook | None = None
     # What the user should know of how the file was read.
     notes: list[Note] = field(default_factory=list)
-
-    @property
-    def remarks(self) -> list[str]:
-        return list(map(in_words, self.notes))
-
-    @property
-    def notes_left_out(self) -> int:
-        return len(self.footnotes)
 
     def numbered_batches(self) -> Iterator[NumberedRows]:
         """At least one batch, which is empty if the table is."""
