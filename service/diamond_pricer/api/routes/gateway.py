@@ -12,7 +12,8 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from diamond_pricer.api.problems import RequestError
-from diamond_pricer.api.routes.exchange import send_problem
+from diamond_pricer.api.routes.exchange import JSON, send_problem
+from diamond_pricer.api.routes.stones import Handler
 from diamond_pricer.api.service import Service
 from diamond_pricer.errors import PricerError
 
@@ -41,11 +42,11 @@ def _digest(key: bytes) -> bytes:
 
 
 class Gateway:
-    def __init__(self, service: Service, app: ASGIApp, stone_routes: Mapping[str, ASGIApp]) -> None:
+    def __init__(self, service: Service, app: ASGIApp, stone_routes: Mapping[str, Mapping[str, Handler]]) -> None:
         """The stone routes are called directly: FastAPI's stack would take longer than pricing does."""
         self._service, self._app, self._stone_routes = service, app, stone_routes
         self._keys = [_digest(key.encode()) for key in service.settings.api_keys]
-        self._id_prefix, self._numbers = secrets.token_hex(6), itertools.count(1)
+        self._id_prefix, self._numbers = secrets.token_hex(6).encode(), itertools.count(1)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -55,20 +56,20 @@ class Gateway:
         if method == "HEAD":
             # The server keeps its own scope, and so still leaves the body out.
             scope = {**scope, "method": "GET"}
-        app, extra = self._stone_routes.get(route), _ANSWER_HEADERS
-        if app is None:
-            app, extra, route = self._app, _PAGE_HEADERS, _route_label(route)
+        handlers, usual = self._stone_routes.get(route), _ANSWER_HEADERS
+        if handlers is None:
+            route, usual = _route_label(route), _PAGE_HEADERS
         headers = dict(scope["headers"])
         request_id = headers.get(b"x-request-id")
         if not (request_id and _is_request_id(request_id)):
-            request_id = f"{self._id_prefix}-{next(self._numbers):x}".encode()
+            request_id = b"%s-%x" % (self._id_prefix, next(self._numbers))
         status = 0
 
         def reply(message: Message) -> Awaitable[None]:
             nonlocal status
             if not status:
                 status = message["status"]
-                message["headers"] = [*message["headers"], *extra, (b"x-request-id", request_id)]
+                message["headers"] = [*message["headers"], *usual, (b"x-request-id", request_id)]
             return send(message)
 
         service.in_progress += 1
@@ -79,7 +80,17 @@ class Gateway:
                 self._check_key(headers)
             if service.in_progress > service.settings.max_requests and route not in _MONITORING:
                 raise RequestError("busy", "Too many requests are in progress. Try again shortly.")
-            await app(scope, receive, reply)
+            if handlers is None:
+                await self._app(scope, receive, reply)
+            elif method in handlers:
+                body = await handlers[method](scope, receive)
+                content = (JSON, (b"content-length", b"%d" % len(body)))
+                await reply({"type": "http.response.start", "status": 200, "headers": content})
+                await send({"type": "http.response.body", "body": body})
+            else:
+                allowed = ", ".join(handlers)
+                wrong_method = RequestError("method_not_allowed", f"This route takes {allowed}.")
+                await send_problem(scope, reply, wrong_method, (b"allow", allowed.encode()))
         except ClientDisconnect:
             # 499 is the customary status for a client that left.
             status = 499

@@ -1,4 +1,4 @@
-"""The routes that take stones. They are raw ASGI, and `openapi.py` describes them."""
+"""The routes that take stones. The gateway calls them without FastAPI, and `openapi.py` describes them."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
@@ -8,10 +8,10 @@ from typing import Any, TypeVar, cast
 
 import orjson
 from pydantic_core import from_json
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import Receive, Scope
 
 from diamond_pricer.api.problems import RequestError, invalid_request, problem_for
-from diamond_pricer.api.routes.exchange import JSON, check_length, read_body, read_query, send_problem
+from diamond_pricer.api.routes.exchange import check_length, read_body, read_query
 from diamond_pricer.api.service import Service
 from diamond_pricer.api.settings import MB
 from diamond_pricer.errors import InvalidStone
@@ -29,40 +29,26 @@ _FULL_BATCHES = 8
 _MOST_GATHERED = 64
 
 T = TypeVar("T")
+# Gives the JSON of a successful reply.
 Handler = Callable[[Scope, Receive], Awaitable[bytes]]
-
-
-class _Route:
-    def __init__(self, **handlers: Handler) -> None:
-        self._handlers = handlers
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        handler = self._handlers.get(scope["method"])
-        if handler is None:
-            allowed = ", ".join(self._handlers).replace("GET", "GET, HEAD")
-            error = RequestError("method_not_allowed", f"This route takes {allowed}.")
-            await send_problem(scope, send, error, (b"allow", allowed.encode()))
-            return
-        body = await handler(scope, receive)
-        headers = (JSON, (b"content-length", b"%d" % len(body)))
-        await send({"type": "http.response.start", "status": 200, "headers": headers})
-        await send({"type": "http.response.body", "body": body})
 
 
 class StoneRoutes:
     def __init__(self, service: Service) -> None:
         self._service, self._metrics = service, service.metrics
-        self._gathered: dict[ServedModel, tuple[list[Stone], list[asyncio.Future[Any]]]] = {}
+        # By model: the stones that are gathering for one call, and the list that will hold their answers.
+        self._gathering: dict[ServedModel, tuple[list[Stone], list[Any]]] = {}
+        self._places = asyncio.Semaphore(_MOST_GATHERED)
         self._last_client: object = None
         self._batch_bytes = 0
         self._one_at_a_time = asyncio.Lock()
         self._thread = ThreadPoolExecutor(1)
-        self.routes: dict[str, ASGIApp] = {
-            "/price": _Route(GET=partial(self._one, "price"), POST=partial(self._one, "price")),
-            "/cut-class": _Route(POST=partial(self._one, "cut")),
-            "/price/batch": _Route(POST=partial(self._batch, "price")),
-            "/cut-class/batch": _Route(POST=partial(self._batch, "cut")),
-            "/explain": _Route(POST=self._explain),
+        self.routes: dict[str, dict[str, Handler]] = {
+            "/price": dict.fromkeys(("GET", "HEAD", "POST"), partial(self._one, "price")),
+            "/cut-class": {"POST": partial(self._one, "cut")},
+            "/price/batch": {"POST": partial(self._batch, "price")},
+            "/cut-class/batch": {"POST": partial(self._batch, "cut")},
+            "/explain": {"POST": self._explain},
         }
 
     async def _model(self, task: Task, reference: str | None) -> ServedModel:
@@ -92,30 +78,21 @@ class StoneRoutes:
         self._metrics.answers(model, answers, checked.rows)
         return answers
 
-    def _gather(self, model: ServedModel, stone: Stone) -> "asyncio.Future[Any]":
+    async def _gather(self, model: ServedModel, stone: Stone) -> Any:
         """Stones that arrive in one turn of the event loop share one model call. None waits for a timer."""
-        loop = asyncio.get_running_loop()
-        if model not in self._gathered:
-            self._gathered[model] = [], []
-            loop.call_soon(self._answer_gathered, model)
-        stones, futures = self._gathered[model]
-        stones.append(stone)
-        futures.append(future := loop.create_future())
-        return future
-
-    def _answer_gathered(self, model: ServedModel) -> None:
-        stones, futures = self._gathered.pop(model)
-        if len(stones) > _MOST_GATHERED:
-            self._gathered[model] = stones[_MOST_GATHERED:], futures[_MOST_GATHERED:]
-            del stones[_MOST_GATHERED:], futures[_MOST_GATHERED:]
-            asyncio.get_running_loop().call_soon(self._answer_gathered, model)
+        await self._places.acquire()
         try:
-            answers = self._answer(model, stones)
-        except Exception as error:
-            answers = [error] * len(futures)
-        for future, answer in zip(futures, answers, strict=True):
-            if not future.cancelled():
-                future.set_result(answer)
+            stones, answers = self._gathering.setdefault(model, ([], []))
+            place = len(stones)
+            stones.append(stone)
+            await asyncio.sleep(0)
+            # The first to resume answers for all.
+            if not answers:
+                self._gathering.pop(model, None)
+                answers += self._answer(model, stones)
+            return answers[place]
+        finally:
+            self._places.release()
 
     async def _batch(self, task: Task, scope: Scope, receive: Receive) -> bytes:
         query, most = read_query(scope, ("model", "what_if")), self._service.settings.max_body_mb * MB

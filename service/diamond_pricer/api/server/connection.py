@@ -19,7 +19,7 @@ _TOO_LONG = ("headers_too_large", f"The headers are over {_MOST_HEADER_BYTES:,} 
 _FILE_PATIENCE = 10
 _HALF_CLOSED_SECONDS = 0.7
 
-Awaited = Literal["headers", "body", "answer", "next request", "client"]
+Awaited = Literal["headers", "body", "answer", "next request", "reading"]
 
 
 class Connection(HttpToolsProtocol):
@@ -34,7 +34,6 @@ class Connection(HttpToolsProtocol):
         asyncio.get_running_loop().call_soon(on_open)
 
     def data_received(self, data: bytes) -> None:
-        self._unset_keepalive_if_required()
         self._unparsed += len(data)
         while data and not self._refused:
             try:
@@ -70,6 +69,13 @@ class Connection(HttpToolsProtocol):
         if not self._in_headers:
             super().on_message_complete()
 
+    def on_response_complete(self) -> None:
+        """`check_time` closes idle connections. uvicorn's own timer stops for good at the first stray byte."""
+        if self.pipeline:
+            super().on_response_complete()
+        else:
+            self.flow.resume_reading()
+
     def eof_received(self) -> bool:  # type: ignore[override]
         """A client may stop sending and still wait for its reply. Returning True keeps the connection open."""
         self._half_closed = bool(self.cycle) and not self.cycle.response_complete
@@ -87,23 +93,22 @@ class Connection(HttpToolsProtocol):
             seconds *= _FILE_PATIENCE if awaited == "body" and "upload" in self.scope else 1
             if waited > seconds:
                 self._refuse(RequestError("too_slow", f"The request did not arrive within {seconds:g} seconds."))
-        elif awaited == "client" and waited > seconds * _FILE_PATIENCE:
+        elif awaited == "reading" and waited > seconds * _FILE_PATIENCE:
             self.transport.abort()
+        elif awaited == "next request" and waited > self.timeout_keep_alive:
+            self.transport.close()
         elif awaited == "answer" and self._half_closed and waited > _HALF_CLOSED_SECONDS:
             self._check_client_is_there()
 
     def _awaiting(self) -> Awaited:
         cycle = self.cycle
         if self.transport.is_closing() or self.transport.get_write_buffer_size():
-            return "client"
+            return "reading"
         if cycle and not cycle.response_complete:
             if self.pipeline or not cycle.more_body:
                 return "answer"
-            return "client" if self._refused or cycle.response_started else "body"
-        if self._in_headers or not cycle:
-            return "headers"
-        # Without uvicorn's keep-alive timer, the client is sending the rest of a body that was refused.
-        return "next request" if self.timeout_keep_alive_task else "client"
+            return "reading" if self._refused or cycle.response_started else "body"
+        return "headers" if self._in_headers or not cycle else "next request"
 
     def _check_client_is_there(self) -> None:
         """A client that has left looks half-closed until something is sent to it. HTTP/1.1 allows interim replies."""

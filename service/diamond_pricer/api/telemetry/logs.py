@@ -3,23 +3,17 @@
 import logging
 import os
 import threading
-import time
 import traceback
 from contextlib import suppress
 from datetime import UTC, datetime
-from functools import lru_cache
 from typing import Any
 
 import orjson
 
+_AS_LINE = orjson.OPT_APPEND_NEWLINE | orjson.OPT_UTC_Z
 _MOST_QUEUED_BYTES = 4_000_000
 # A pipe keeps a write whole up to this size, so that workers' lines don't mix.
 _ATOMIC_BYTES = 4096
-
-
-@lru_cache(4)
-def _second(timestamp: int) -> str:
-    return f"{datetime.fromtimestamp(timestamp, UTC):%Y-%m-%dT%H:%M:%S}"
 
 
 class Log(logging.Handler):
@@ -39,10 +33,8 @@ class Log(logging.Handler):
         if len(self._queue) >= _MOST_QUEUED_BYTES:
             self.dropped += 1
             return
-        now = time.time()
-        stamp = f"{_second(int(now))}.{int(now % 1 * 1000):03}Z"
-        line = {"time": stamp, "level": level, "event": event, **details}
-        self._queue.extend(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE))
+        line = {"time": datetime.now(UTC), "level": level, "event": event, **details}
+        self._queue.extend(orjson.dumps(line, option=_AS_LINE))
 
     def failure(self, error: BaseException, request_id: str | None = None) -> None:
         # The error's own text may quote a stone, so only its type and place are kept.
