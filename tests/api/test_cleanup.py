@@ -27,7 +27,7 @@ def lone(temporary, home):
 
 
 def uploads(folder):
-    return [name for _, _, names in os.walk(folder) for name in names if name in ("stock", "priced")]
+    return [name for _, _, names in os.walk(folder) for name in names if name == "stock" or "priced" in name]
 
 
 def scorer_of(server):
@@ -70,7 +70,7 @@ def test_a_scorer_that_is_killed_at_work_fails_one_file_and_leaves_nothing(lone,
     eventually(lambda: not uploads(temporary))
     with lone.connect() as connection:
         connection.sendall(post("/score?format=xlsx", made_up_stock(100_000).write_csv().encode()))
-        eventually(lambda: "priced" in uploads(temporary))
+        eventually(lambda: len(uploads(temporary)) == 2)
         scorer.kill()
         assert connection.recv(12) == b"HTTP/1.1 503"
     # Only the folder of metrics remains.

@@ -5,6 +5,7 @@ import json
 import socket
 import sys
 import time
+from contextlib import ExitStack
 from urllib.parse import urljoin
 
 import pytest
@@ -159,6 +160,19 @@ def test_head_works_wherever_get_does(client):
         assert head.headers["content-type"] == get.headers["content-type"]
         assert path == "/metrics" or int(head.headers["content-length"]) == len(get.content)
     assert client.head("/score").status_code == 405
+    allowed = [client.delete(path).headers["allow"] for path in ("/price", "/models", "/static/main.js", "/score")]
+    assert allowed == ["GET, HEAD, POST", "GET, HEAD", "GET, HEAD", "POST"]
+
+
+def test_a_crowd_of_connections_each_get_their_own_answers(server):
+    """There are more than share one model call, and more than are accepted one by one."""
+    with ExitStack() as stack:
+        crowd = [stack.enter_context(server.connect()) for _ in range(200)]
+        for number, connection in enumerate(crowd):
+            connection.sendall(post("/price", json.dumps(STONE | {"id": number}).encode()) * 2)
+        for number, connection in enumerate(crowd):
+            with connection.makefile("rb") as stream:
+                assert [json.loads(read_reply(stream)[2])["id"] for _ in range(2)] == [number, number]
 
 
 def test_the_dashboards_files_have_their_types_whatever_the_system_says(hasty):

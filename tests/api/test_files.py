@@ -1,7 +1,9 @@
 """What the file routes add to the scorer: their parameters, formats and problem documents."""
 
+import io
 import json
 
+import openpyxl
 import pytest
 
 from tests.commands import records
@@ -28,3 +30,24 @@ def test_a_problem_with_a_file_gives_its_cause_and_columns_as_data(client):
     assert (problem["code"], problem["detail"].startswith(problem["cause"])) == ("unreadable_file", True)
     assert [column["header"] for column in problem["columns"]] == ["Stock #", "Color", "Clarity", "Remark"]
     assert "carat" in [field["name"] for field in client.get("/score/fields").json()]
+
+
+def test_a_workbook_comes_back_as_itself_with_every_stock_sheet_priced(client):
+    workbook, body = openpyxl.Workbook(), io.BytesIO()
+    workbook.active["A1"] = "Terms: 30 days"
+    for name in ("Antwerp", "Mumbai"):
+        sheet = workbook.create_sheet(name)
+        for row in (STONES[0].keys(), *(stone.values() for stone in STONES)):
+            sheet.append(list(row))
+    workbook.save(body)
+    priced = openpyxl.load_workbook(io.BytesIO(client.post("/score", content=body.getvalue()).content))
+    assert priced["Sheet"]["A1"].value == "Terms: 30 days"
+    assert [priced[name]["E3"].value > 0 for name in ("Antwerp", "Mumbai")] == [True, True]
+    assert client.post("/score/summary", content=body.getvalue()).json()["rows"] == 4
+    assert client.post("/score?format=csv", content=body.getvalue()).json()["remedy"]["option"] == "sheet"
+
+
+def test_columns_may_be_named(client):
+    query = {"column": ["carat=First", "color=Second"]}
+    (row,) = records(client.post("/score", content="First,Second,Clarity\n1.01,G,VS2\n", params=query).text)
+    assert row["quote_status"] == "ok"

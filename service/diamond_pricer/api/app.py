@@ -14,12 +14,10 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
-from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp
 
-from diamond_pricer.api.problems import RequestError, invalid_request
+from diamond_pricer.api.problems import MethodNotAllowed, RequestError, invalid_request
 from diamond_pricer.api.routes import files, status
-from diamond_pricer.api.routes.exchange import problem_reply
 from diamond_pricer.api.routes.gateway import Gateway
 from diamond_pricer.api.routes.openapi import describe
 from diamond_pricer.api.routes.stones import StoneRoutes
@@ -42,9 +40,9 @@ def create_app(service: Service, routers: Sequence[APIRouter] = ()) -> ASGIApp:
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
-        exception_handlers=dict.fromkeys((HTTPException, RequestValidationError, Exception), _on_error),
+        exception_handlers=dict.fromkeys((HTTPException, RequestValidationError, Exception), _leave_to_gateway),
     )
-    api.state.service, api.state.uploads = service, files.Uploads(service)
+    api.state.service = service
     api.openapi = cache(partial(describe, api, Pricer(service.pricer.registry)))  # type: ignore[method-assign]
     for router in (files.router, status.router, *routers):
         api.include_router(router)
@@ -71,24 +69,19 @@ async def _lifespan(api: FastAPI) -> AsyncIterator[None]:
         yield
     finally:
         refreshing.cancel()
-        api.state.uploads.scorer.stop()
+        api.state.service.scorer.stop()
 
 
 async def _page(name: str, request: Request) -> Response:
     return FileResponse(_WEB / name)
 
 
-async def _on_error(request: Request, error: Exception) -> Response:
-    """FastAPI raises any other error again after this has answered, and the gateway logs it."""
-    extra = {}
-    if isinstance(error, ClientDisconnect):
-        raise error
+async def _leave_to_gateway(request: Request, error: Exception) -> Response:
+    """Raises in place of answering, since the gateway answers every error."""
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]
         name = str(first["loc"][1])
-        error = invalid_request(name, "unreadable", f"{name}: {first['msg']}.", first.get("ctx", {}).get("expected"))
-    elif isinstance(error, HTTPException):
-        extra = dict(error.headers or {})
-        error = RequestError("method_not_allowed" if error.status_code == 405 else "not_found", f"{error.detail}.")
-    code, headers, body = problem_reply(request.scope, error)
-    return Response(body, code, {name.decode(): value.decode() for name, value in headers} | extra)
+        raise invalid_request(name, "unreadable", f"{name}: {first['msg']}.", first.get("ctx", {}).get("expected"))
+    if isinstance(error, HTTPException) and error.status_code == 405:
+        raise MethodNotAllowed((error.headers or {}).get("Allow", "GET").split(", "))
+    raise RequestError("not_found", f"{error.detail}.") if isinstance(error, HTTPException) else error

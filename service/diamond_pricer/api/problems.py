@@ -1,5 +1,6 @@
 """Errors as RFC 9457 problem documents."""
 
+from collections.abc import Collection
 from typing import NamedTuple, NotRequired
 
 from typing_extensions import TypedDict
@@ -55,6 +56,12 @@ class RequestError(PricerError):
     def __init__(self, code: str, detail: str, faults: list[Fault] | None = None) -> None:
         super().__init__(detail)
         self.code, self.faults = code, faults or []
+
+
+class MethodNotAllowed(RequestError):
+    def __init__(self, methods: Collection[str]) -> None:
+        self.allowed = ", ".join(sorted({*methods, "HEAD"} if "GET" in methods else methods))
+        super().__init__("method_not_allowed", f"This route takes {self.allowed}.")
 
 
 def invalid_request(field: str | None, code: str, message: str, accepts: str | None) -> RequestError:

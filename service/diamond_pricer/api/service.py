@@ -1,4 +1,4 @@
-"""One worker's shared state: its models, its metrics and its log."""
+"""One worker's shared state: its models, its file scorer, its metrics and its log."""
 
 import asyncio
 from collections.abc import Callable
@@ -7,6 +7,7 @@ from pathlib import Path
 from diamond_pricer.api.settings import Settings
 from diamond_pricer.api.telemetry.logs import Log
 from diamond_pricer.api.telemetry.metrics import Metrics
+from diamond_pricer.background import BackgroundProcess
 from diamond_pricer.errors import DamagedModel
 from diamond_pricer.pricing.pricer import Pricer
 from diamond_pricer.pricing.served import ServedModel
@@ -20,7 +21,8 @@ class Service:
         self.settings, self.pricer, self.log = settings, pricer, log
         self.metrics = Metrics(metrics_folder)
         self.ready = True
-        self.in_progress = 0
+        self.in_progress = self.files_in_progress = 0
+        self.scorer = BackgroundProcess()
         # Called with the live models at the start, and whenever they change.
         self.on_live: Callable[[dict[str, Model]], None] = lambda live: None
         self._failures: dict[str, str] = {}

@@ -10,12 +10,11 @@ import orjson
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import Receive, Scope, Send
 
-from diamond_pricer.api.problems import MEDIA_TYPE, RequestError, invalid_request, problem_for
+from diamond_pricer.api.problems import MEDIA_TYPE, MethodNotAllowed, RequestError, invalid_request, problem_for
 from diamond_pricer.errors import quoted
 
 T = TypeVar("T")
-JSON = (b"content-type", b"application/json")
-_HEADERS_BY_STATUS = {401: [(b"www-authenticate", b"Bearer")], 503: [(b"retry-after", b"1")]}
+_BY_STATUS = {401: [(b"www-authenticate", b"Bearer")], 503: [(b"retry-after", b"1")]}
 
 
 def _too_large(most: int) -> RequestError:
@@ -88,16 +87,12 @@ def read_query(scope: Scope, known: Collection[str] | None, repeatable: Collecti
     return query
 
 
-def problem_reply(scope: Scope, error: Exception) -> tuple[int, list[tuple[bytes, bytes]], bytes]:
-    """Status, headers and body. It also notes the code in the scope, for the metrics and the log."""
+async def send_problem(scope: Scope, send: Send, error: Exception) -> None:
+    """It also notes the problem's code in the scope, for the metrics and the log."""
     problem = problem_for(error)
-    scope["problem"] = problem["code"]
-    body = orjson.dumps(problem)
+    scope["problem"], status, body = problem["code"], problem["status"], orjson.dumps(problem)
     headers = [(b"content-type", MEDIA_TYPE.encode()), (b"content-length", b"%d" % len(body))]
-    return problem["status"], headers + _HEADERS_BY_STATUS.get(problem["status"], []), body
-
-
-async def send_problem(scope: Scope, send: Send, error: Exception, *extra: tuple[bytes, bytes]) -> None:
-    status, headers, body = problem_reply(scope, error)
-    await send({"type": "http.response.start", "status": status, "headers": [*headers, *extra]})
+    if isinstance(error, MethodNotAllowed):
+        headers.append((b"allow", error.allowed.encode()))
+    await send({"type": "http.response.start", "status": status, "headers": headers + _BY_STATUS.get(status, [])})
     await send({"type": "http.response.body", "body": body})

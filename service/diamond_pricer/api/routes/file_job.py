@@ -1,8 +1,7 @@
 """Scores one uploaded file. This runs in a process of its own, so that quotes never wait for it."""
 
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,52 +15,33 @@ from diamond_pricer.stock.options import ReadingOptions
 from diamond_pricer.stock.summary import Summary
 from diamond_pricer.stones.fields import Rows
 
-if TYPE_CHECKING:
-    from diamond_pricer.stock.scoring import Scored
 
-
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(NamedTuple):
     summary: Summary
     format: str
     sample: Rows
     ratios: Counts
 
 
-@dataclass(frozen=True)
-class Job:
-    settings: Settings
-    source: Path
-    # None when only the summary is wanted.
-    target: Path | None
-    format: str | None
-    options: ReadingOptions
-    # The worker's own, since their files may have been lost or replaced.
-    price_model: Model
-    cut_model: Model
+def score_upload(
+    source: Path, target: Path | None, kind: str | None, options: ReadingOptions, models: list[Model], limits: Settings
+) -> Outcome:
+    """With no target, only the summary is made. The price and cut models are the worker's: their files may be lost."""
+    # Imported here, so that the worker that makes the job never loads polars.
+    from diamond_pricer.stock.formats.source import format_of, open_tables, tables_for
+    from diamond_pricer.stock.scoring import Scored, read_tables, score_tables
 
-    def __call__(self) -> Outcome:
-        # Imported here, so that the worker that makes the job never loads polars.
-        from diamond_pricer.stock.formats.output import write
-        from diamond_pricer.stock.formats.source import format_of, open_table
-        from diamond_pricer.stock.reading import Reading
-        from diamond_pricer.stock.scoring import Scorer
+    stones, samples, ratios = 0, [], []
 
-        table = open_table(self.source, self.options, self.settings.max_unpacked_mb * MB)
-        scorer = Scorer(Reading(table, self.options), PriceModel(self.price_model), CutModel(self.cut_model))
-        samples, ratios = [], []
+    def observe(scored: Scored) -> None:
+        nonlocal stones
+        stones += len(scored.stones)
+        if stones > limits.max_rows:
+            raise FileTooLarge(f"The file has over {limits.max_rows:,} stones. Use diamond-pricer score.")
+        samples.append(thinned(scored.stones.rows[~scored.stones.messages.having("invalid")]))
+        ratios.append(ratio_histogram(scored.quotes["quote_asking_ratio"].drop_nulls().to_numpy()))
 
-        def observe(scored: "Scored") -> None:
-            if scorer.rows > self.settings.max_rows:
-                raise FileTooLarge(f"The file has over {self.settings.max_rows:,} stones. Use diamond-pricer score.")
-            samples.append(thinned(scored.batch.rows[~scored.messages.having("invalid")]))
-            ratios.append(ratio_histogram(scored.quotes["quote_asking_ratio"].drop_nulls().to_numpy()))
-
-        kind, frames = self.format or format_of(self.source), scorer.frames(observe)
-        if self.target is None:
-            for _ in frames:
-                pass
-        else:
-            with self.target.open("wb") as file:
-                write(file, kind, scorer.headers, frames, scorer.reading)
-        return Outcome(scorer.summary(), kind, np.concatenate(samples), np.sum(ratios, axis=0))
+    kind, unpacked, (price, cut) = kind or format_of(source), limits.max_unpacked_mb * MB, models
+    tables = tables_for(source, options, kind, unpacked) if target else open_tables(source, options, unpacked)
+    summary = score_tables(read_tables(tables, options), PriceModel(price), CutModel(cut), target, kind, observe)
+    return Outcome(summary, kind, np.concatenate(samples), np.sum(ratios, axis=0))

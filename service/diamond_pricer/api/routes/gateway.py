@@ -11,8 +11,8 @@ from time import perf_counter
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from diamond_pricer.api.problems import RequestError
-from diamond_pricer.api.routes.exchange import JSON, send_problem
+from diamond_pricer.api.problems import MethodNotAllowed, RequestError
+from diamond_pricer.api.routes.exchange import send_problem
 from diamond_pricer.api.routes.stones import Handler
 from diamond_pricer.api.service import Service
 from diamond_pricer.errors import PricerError
@@ -84,13 +84,11 @@ class Gateway:
                 await self._app(scope, receive, reply)
             elif method in handlers:
                 body = await handlers[method](scope, receive)
-                content = (JSON, (b"content-length", b"%d" % len(body)))
+                content = ((b"content-type", b"application/json"), (b"content-length", b"%d" % len(body)))
                 await reply({"type": "http.response.start", "status": 200, "headers": content})
                 await send({"type": "http.response.body", "body": body})
             else:
-                allowed = ", ".join(handlers)
-                wrong_method = RequestError("method_not_allowed", f"This route takes {allowed}.")
-                await send_problem(scope, reply, wrong_method, (b"allow", allowed.encode()))
+                raise MethodNotAllowed(handlers)
         except ClientDisconnect:
             # 499 is the customary status for a client that left.
             status = 499
@@ -101,7 +99,7 @@ class Gateway:
                 await send_problem(scope, reply, error)
         finally:
             service.in_progress -= 1
-            self._record(method, route, scope.get("problem"), status, request_id, perf_counter() - started)
+            self._record(method, route, scope.get("problem"), status, request_id, started)
 
     def _check_key(self, headers: dict[bytes, bytes]) -> None:
         scheme, _, token = headers.get(b"authorization", b"").partition(b" ")
@@ -109,21 +107,14 @@ class Gateway:
         if not sum(hmac.compare_digest(given, key) for key in self._keys):
             raise RequestError("unauthorized", "Send a valid API key, as Authorization: Bearer KEY or X-API-Key: KEY.")
 
-    def _record(
-        self, method: str, route: str, code: str | None, status: int, request_id: bytes, seconds: float
-    ) -> None:
-        service = self._service
+    def _record(self, method: str, route: str, code: str | None, status: int, request_id: bytes, since: float) -> None:
+        service, seconds = self._service, perf_counter() - since
         service.metrics.request(route, status, seconds)
         if status < 400 and (route in _MONITORING or not service.settings.access_log):
             return
         # The route's label and never its address, since a query string can hold a stone.
-        line = {
-            "request_id": request_id.decode(),
-            "method": method,
-            "route": route,
-            "status": status,
-            "microseconds": int(seconds * 1e6),
-        }
+        line = {"request_id": request_id.decode(), "method": method, "route": route, "status": status}
+        line["microseconds"] = int(seconds * 1e6)
         if status >= 400 and code:
             line["code"] = code
             service.metrics.count("errors", route, code)

@@ -96,10 +96,8 @@ def _listed(key: str, item: Schema) -> Schema:
 def _operation(summary: str, body: Schema, request: Any, answer: Schema, example: Any, refusals: Schema) -> Schema:
     responses = problems(*_STONE_PROBLEMS, "too_large", "too_slow")
     responses[422]["content"][MEDIA_TYPE]["examples"] |= refusals
-    responses[200] = {
-        "description": "The answer.",
-        "content": {"application/json": {"schema": answer, "example": example}},
-    }
+    content = {"application/json": {"schema": answer, "example": example}}
+    responses[200] = {"description": "The answer.", "content": content}
     return {
         "tags": ["Stones"],
         "summary": summary,
@@ -133,9 +131,8 @@ def _stone_paths(pricer: Pricer) -> Schema:
         paths |= {path: {"post": one}, f"{path}/batch": {"post": many}}
     explained: Any = pricer.explain(_STONE, "bundled-price")
     explained |= {key: explained[key][:2] for key in ("by_weight", "listings")}
-    paths["/explain"] = {
-        "post": _operation("Explain a price", _ref("Stone"), _STONE, _ref("Explanation"), explained, refusals)
-    }
+    explain = _operation("Explain a price", _ref("Stone"), _STONE, _ref("Explanation"), explained, refusals)
+    paths["/explain"] = {"post": explain}
     parameters = []
     for name, field in _stone_schema("price")["properties"].items():
         parameter = {"name": name, "in": "query", "description": field["description"]}
@@ -154,8 +151,7 @@ def describe(app: FastAPI, pricer: Pricer) -> Schema:
     components = document["components"]
     components["schemas"] |= answers.json_schema(ref_template=_ref("{model}")["$ref"])["$defs"]
     components["schemas"] |= {"Stone": _stone_schema("price"), "StoneToGrade": _stone_schema("cut")}
-    components["securitySchemes"] = {
-        "key": {"type": "http", "scheme": "bearer", "description": "If the service has keys."}
-    }
+    key = {"type": "http", "scheme": "bearer", "description": "If the service has keys."}
+    components["securitySchemes"] = {"key": key}
     # The server's address is relative, so that the reference works behind any path prefix.
     return document | {"security": [{}, {"key": []}], "servers": [{"url": "./"}]}

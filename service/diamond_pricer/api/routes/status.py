@@ -1,6 +1,7 @@
 """The routes that describe the service: its models, its metrics and its health."""
 
 import asyncio
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Path, Request, Response
@@ -78,21 +79,15 @@ async def metrics(service: ThisService) -> Response:
     return Response(await asyncio.to_thread(exposition, service.metrics.folder), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
-_PROBE: dict[str, list[str]] = {"security": []}
+_probe = partial(router.get, tags=["Operations"], openapi_extra={"security": []})
 
 
-@router.get("/health/live", tags=["Operations"], summary="Whether the process answers", openapi_extra=_PROBE)
+@_probe("/health/live", summary="Whether the process answers")
 async def live() -> Health:
     return Health(status="live")
 
 
-@router.get(
-    "/health/ready",
-    tags=["Operations"],
-    summary="Whether to send it traffic",
-    responses=problems("not_ready", guarded=False),
-    openapi_extra=_PROBE,
-)
+@_probe("/health/ready", summary="Whether to send it traffic", responses=problems("not_ready", guarded=False))
 async def ready(service: ThisService) -> Health:
     if not service.ready:
         raise RequestError("not_ready", "The service is shutting down.")
