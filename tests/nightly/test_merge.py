@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import diamond_pricer
 from diamond_pricer import PricerError, StockFileError
 from diamond_pricer.stock.formats.output import write_table
 from diamond_pricer.stock.merged_table import merged_table
@@ -15,6 +16,7 @@ from diamond_pricer.stock.options import ReadingOptions
 from diamond_pricer.stones.fields import FIELDS
 from tests.commands import SAMPLES, refusal, run
 from tests.markets import made_up_stock
+from tests.nightly.files import write_sheets
 
 TOTALS = made_up_stock(20)["Total Price"].to_numpy()
 
@@ -168,3 +170,32 @@ def test_dates_in_doubt_are_reported_and_kept_as_written(feed, merge):
 def test_rows_past_a_limit_are_refused(feed):
     with pytest.raises(StockFileError, match="over 30 rows"):
         merge_files([feed("a.csv"), feed("b.csv")], ReadingOptions(), most_rows=30)
+
+
+def test_a_row_keeps_its_seller_report_number_list_price_and_quantity(feed, merge):
+    sellers = pl.Series(["Acme "] * 19 + [None])
+    stock = merge(feed("a.csv", Seller=sellers, Rap="9000", Qty="1", **{"Certificate Number": "0012345678"}))
+    assert merged_table(stock).select("supplier", "report_number", "list_price", "quantity")[[0, 19]].rows() == [
+        ("Acme", "0012345678", 9000, 1),
+        ("a.csv", "0012345678", 9000, 1),
+    ]
+
+
+def test_a_refused_row_stays_refused_and_is_given_no_default(tmp_path):
+    (tmp_path / "a.csv").write_text(
+        "Shape,Carat,Color,Clarity,Qty,Treated,Total Price\n"
+        "Round,1,G,VS2,1,No,6000\nBlob,1,G,VS2,1,No,6000\nRound,1,G,VS2,2,No,6000\nRound,1,G,VS2,1,maybe,6000\n"
+    )
+    first = merged_table(merge_files([tmp_path / "a.csv"], ReadingOptions()))
+    assert first["status"].to_list()[0] == "ok"
+    assert "ok" not in first["status"][1:]
+    assert (first["shape"][1], first["treated"][3]) == (None, None)
+    scored = diamond_pricer.score(first, model="bundled-price")
+    assert scored["quote_status"].equals(first["status"])
+    assert scored["quote_message"][1:].equals(first["message"][1:])
+
+
+def test_every_stock_sheet_is_merged(tmp_path):
+    write_sheets(tmp_path / "a.xlsx", Natural=made_up_stock(5), Grown=made_up_stock(7, lab_grown=1))
+    stock = merge_files([tmp_path / "a.xlsx"], ReadingOptions())
+    assert merged_table(stock)["origin"].to_list() == ["natural"] * 5 + ["lab-grown"] * 7

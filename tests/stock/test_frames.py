@@ -1,14 +1,10 @@
-import subprocess
-import sys
-
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
 
 import diamond_pricer
-from tests.commands import ROOT, SAMPLES, records, run
-from tests.markets import made_up_stock
+from tests.commands import SAMPLES, records, run
 
 
 def test_a_polars_frame_gets_the_commands_answers():
@@ -33,7 +29,7 @@ def test_a_pandas_frame_keeps_its_index_and_is_left_alone():
         index=["b", "a", "b"],
     )
     before = stock.copy()
-    scored = diamond_pricer.score(stock)
+    scored = diamond_pricer.score(stock, model="bundled-price")
     pd.testing.assert_frame_equal(stock, before)
     pd.testing.assert_frame_equal(scored[stock.columns], stock, check_column_type=False)
     assert scored["quote_status"].tolist() == ["ok", "invalid", "unsupported"]
@@ -50,18 +46,25 @@ def test_reading_options_and_models_are_keywords(dealer_models):
         diamond_pricer.score(stock)
 
 
+def test_pandas_and_polars_frames_are_read_alike():
+    cells = {
+        "Carat": [0.5, 1.5, 2.0],
+        "Color": ["G"] * 3,
+        "Clarity": ["VS2"] * 3,
+        "Rap": ["4,000", "12,000", "16,000"],
+        "Disc %": ["-25%"] * 3,
+        "Price": ["3,000", "9,000", "12,000"],
+        "Remarks": [None, None, "laser drilled"],
+        "Stock #": [2**60 + 1, 2, 3],
+    }
+    by_polars = diamond_pricer.score(pl.DataFrame(cells)).select("^quote_.*$")
+    by_pandas = diamond_pricer.score(pd.DataFrame(cells))[by_polars.columns]
+    assert by_pandas.astype(object).where(by_pandas.notna(), None).to_numpy().tolist() == [*map(list, by_polars.rows())]
+    assert by_polars["quote_asking_gap"][1] == 13_500 - by_polars["quote_price"][1]
+    assert by_polars["quote_status"].to_list() == ["ok", "ok", "unsupported"]
+
+
 @pytest.mark.parametrize("read", [pd.read_csv, pl.read_csv])
 def test_an_empty_frame_has_the_same_column_types(read):
     stock = read(SAMPLES / "clean.csv")
     assert list(diamond_pricer.score(stock.head(0)).dtypes) == list(diamond_pricer.score(stock).dtypes)
-
-
-def test_the_dask_recipe_on_two_workers(tmp_path, dealer_models):
-    stock = made_up_stock(4000, lab_grown=0.3)
-    stock.to_pandas().to_parquet(tmp_path / "in", partition_cols=["Shape"])
-    recipe = ROOT / "examples" / "score_with_dask.py"
-    subprocess.run([sys.executable, recipe, tmp_path / "in", tmp_path / "out", dealer_models], check=True)
-    assert len(list((tmp_path / "out").glob("*.parquet"))) == 3
-    spread = pl.read_parquet(tmp_path / "out").sort("Stock #")
-    assert (spread["quote_price"] - diamond_pricer.score(stock, dealer_models)["quote_price"]).abs().max() <= 1
-    assert set(spread["quote_status"]) == {"ok"}

@@ -48,7 +48,7 @@ def merge(
 
 def show_files(stock: "MergedStock") -> None:
     """How each file was read."""
-    from diamond_pricer.stock.tally import notes_on
+    from diamond_pricer.stock.sheets import notes_on
 
     for file in stock.files:
         if len(stock.files) > 1:

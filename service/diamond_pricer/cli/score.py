@@ -39,7 +39,8 @@ def score(
     from diamond_pricer.stock.formats.output import format_for
     from diamond_pricer.stock.formats.source import tables_for
     from diamond_pricer.stock.options import ReadingOptions
-    from diamond_pricer.stock.scoring import read_tables, score_tables
+    from diamond_pricer.stock.scoring import score_tables
+    from diamond_pricer.stock.sheets import read_tables
 
     if not 0 <= min_priced <= 1:
         raise PricerError("--min-priced takes a share from 0 to 1, such as 0.9.")
@@ -56,7 +57,8 @@ def score(
             readings, price_model, cut_model, target, kind, lambda scored: advance("Scoring", len(scored.stones))
         )
     _show_summary(summary)
-    priced, rows = summary["counts"]["ok"], summary["rows"]
+    headings = sum(reason["rows"] for reason in summary["reasons"] if reason["code"] == "not_a_stone")
+    priced, rows = summary["counts"]["ok"], summary["rows"] - headings
     if priced / max(rows, 1) < min_priced:
         raise PricerError(f"Only {priced:,} of {rows:,} rows were priced, which is under --min-priced {min_priced:g}.")
 

@@ -13,7 +13,7 @@ from diamond_pricer.pricing.served import CutModel, PriceModel
 from diamond_pricer.registry.manifest import CONFIDENCE
 from diamond_pricer.stock import merged_table
 from diamond_pricer.stock.formats.output import ScoredRows, write_scored, write_table
-from diamond_pricer.stock.listed import ListedStones, parts_of
+from diamond_pricer.stock.listed import ListedStones
 from diamond_pricer.stock.merging import MergedStock
 from diamond_pricer.stock.quotes import MONEY_COLUMNS, quote_frame, quote_stones
 from diamond_pricer.stock.ranking import Ranking, ranked_stone
@@ -54,7 +54,7 @@ class Audit:
 
         def batches(reading: Reading) -> Iterator[ScoredRows]:
             nonlocal written
-            for part in parts_of(reading):
+            for part in reading.parts():
                 quotes = self.quotes.slice(written, part.cells.height)
                 written += part.cells.height
                 yield ScoredRows(part.numbers, part.cells, quotes)

@@ -1,14 +1,12 @@
 """Stones as a file lists them, once its cells have been read."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from diamond_pricer.stock.formats.table import NumberedRows
-from diamond_pricer.stock.reading import Reading
-from diamond_pricer.stock.rows import cells
+from diamond_pricer.stock.reading import Batch
 from diamond_pricer.stones.fields import Rows
 from diamond_pricer.stones.kinds import Floats
 from diamond_pricer.stones.messages import RowMessages
@@ -29,6 +27,21 @@ class ListedStones:
         return len(self.rows)
 
     @classmethod
+    def of(cls, batch: Batch, sheet: str | None) -> "ListedStones":
+        """Holds none of the batch's other cells, so a wide file takes no more memory than a narrow one."""
+        details = {
+            "sheet": pl.repeat(sheet, len(batch.rows), dtype=pl.String, eager=True),
+            "row": batch.numbers,
+            "id": batch.id,
+            "quantity": batch.quantity,
+            "supplier": batch.supplier,
+            "report_number": batch.report_number,
+            "date": batch.date,
+        }
+        frame = pl.DataFrame(details, nan_to_null=True)
+        return cls(batch.rows, batch.asking, batch.list_price, batch.currency, batch.messages, frame)
+
+    @classmethod
     def concatenate(cls, parts: Sequence["ListedStones"]) -> "ListedStones":
         return cls(
             np.concatenate([part.rows for part in parts]),
@@ -38,30 +51,3 @@ class ListedStones:
             RowMessages.concatenate(part.messages for part in parts),
             pl.concat([part.details for part in parts]),
         )
-
-
-def parts_of(reading: Reading) -> Iterator[NumberedRows]:
-    return reading.table.numbered_batches()
-
-
-def read_part(reading: Reading, part: NumberedRows) -> ListedStones:
-    batch = reading.read(part.cells)
-
-    def text(name: str) -> pl.Series:
-        column = reading.columns.of(part.cells, name)
-        return (
-            pl.repeat(None, len(batch.rows), dtype=pl.String, eager=True) if column is None else cells.as_text(column)
-        )
-
-    details = pl.DataFrame(
-        {
-            "row": part.numbers,
-            "id": text("id"),
-            "quantity": pl.Series(cells.sizes(text("quantity")), nan_to_null=True),
-            "supplier": text("supplier"),
-            "report_number": text("report_number"),
-            "date": text("date"),
-        }
-    ).with_columns(sheet=pl.lit(reading.table.sheet, pl.String))
-    list_price = np.full(len(batch.rows), np.nan)
-    return ListedStones(batch.rows, batch.asking, list_price, batch.currency, batch.messages, details)

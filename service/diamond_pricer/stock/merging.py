@@ -11,15 +11,16 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from diamond_pricer.errors import FileTooLarge, StockFileError, remedy
+from diamond_pricer.errors import FileTooLarge, Note, StockFileError, remedy
 from diamond_pricer.stock.currencies import ExchangeRates, convert, main_currency, merged_currency
 from diamond_pricer.stock.dates import read_dates
 from diamond_pricer.stock.feeds import Feed, Settings
 from diamond_pricer.stock.formats.source import frame_table, open_tables
-from diamond_pricer.stock.listed import ListedStones, parts_of, read_part
+from diamond_pricer.stock.listed import ListedStones
 from diamond_pricer.stock.options import ReadingOptions
 from diamond_pricer.stock.reading import Reading
-from diamond_pricer.stock.scoring import THREADS, read_tables
+from diamond_pricer.stock.scoring import THREADS
+from diamond_pricer.stock.sheets import located, read_tables
 from diamond_pricer.stones.fields import Rows
 from diamond_pricer.stones.kinds import Floats, Task
 from diamond_pricer.stones.messages import Message, RowMessages
@@ -79,8 +80,7 @@ class MergedStock:
         """Raises if some file has no column of prices."""
         for file in self.files:
             if not any(reading.has_prices for reading in file.readings):
-                fix, columns = remedy("column", field="price"), file.readings[0].describe()
-                raise StockFileError(f"{file.name}: No column gives a price.", fix, columns)
+                raise located(_no_prices(file.readings[0]), file.name)
 
 
 @dataclass(frozen=True)
@@ -129,21 +129,21 @@ def _read_feed(feed: Feed, task: Task, most_rows: int | None) -> _ReadFile:
             sha256 = hashlib.file_digest(file, "sha256").hexdigest()
         return _read_file(feed, sha256, readings, task, most_rows)
     except StockFileError as error:
-        raise type(error)(f"{feed.name}: {error.cause}", error.remedy, error.columns) from None
+        raise located(error, feed.name) from None
 
 
 def _read_file(feed: Feed, sha256: str, readings: Sequence[Reading], task: Task, most_rows: int | None) -> _ReadFile:
     parts = []
     for reading in readings:
-        if task == "price" and reading.columns.price_doubt:
-            raise StockFileError(reading.columns.price_doubt, None, reading.describe())
-        for part in parts_of(reading):
-            parts.append(read_part(reading, part))
+        if task == "price" and reading.price_doubt:
+            raise _no_prices(reading)
+        for batch in reading.batches():
+            parts.append(ListedStones.of(batch, reading.table.sheet))
             _check_size(sum(map(len, parts)), most_rows)
     stones = ListedStones.concatenate(parts)
     dates = read_dates(stones.details["date"], feed.date_order)
     details = stones.details.with_columns(
-        supplier=pl.col("supplier").fill_null(feed.supplier or feed.name),
+        supplier=pl.col("supplier").str.strip_chars().replace("", None).fill_null(feed.supplier or feed.name),
         date=dates.days.cast(pl.String).fill_null(stones.details["date"]),
     )
     priced = stones.messages.having("ok") & (stones.asking > 0)
@@ -151,6 +151,11 @@ def _read_file(feed: Feed, sha256: str, readings: Sequence[Reading], task: Task,
     doubt = dates.doubt and f"The dates in {feed.name} {dates.doubt}."
     file = MergedFile(feed.name, sha256, tuple(readings), len(stones), currency, doubt)
     return _ReadFile(file, replace(stones, details=details), dates.days)
+
+
+def _no_prices(reading: Reading) -> StockFileError:
+    why = reading.why_no_prices or Note(cause="No column gives a price.", remedy=remedy("column", field="price"))
+    return StockFileError(why["cause"], why["remedy"], reading.describe())
 
 
 def _check_size(rows: int, most: int | None) -> None:

@@ -44,8 +44,9 @@ class Ranking:
         # Money counts by its cube root. In full, it would fill the list with dear stones that are fairly priced.
         stake = odds / (1 + odds) * np.cbrt(np.abs(asking - price)) * (similar + 1) / (similar + 2)
         outside = (asking < low) | (asking > high)
-        # The first term is under 1, so a stone inside its range or with no like stones comes after all the others.
-        priority = stake / (1 + stake) + (outside & (similar > 0))
+        # Stones outside their range come first, and those with like stones first of all. The stake orders each tier.
+        tier = np.where(outside, np.where(similar > 0, 2, 1), 0)
+        priority = tier + stake / (1 + stake)
         has_lab = _has_lab(stones, quotes)
         majority = int(np.count_nonzero(compared & has_lab) - np.count_nonzero(compared & ~has_lab))
         return cls(priority, outside, (asking < price) & ~has_lab, majority)

@@ -10,17 +10,14 @@ from typing import Any, BinaryIO
 
 import polars as pl
 
-from diamond_pricer.errors import StockFileError, quoted
 from diamond_pricer.pricing.served import CutModel, PriceModel
 from diamond_pricer.stock.formats.output import ScoredRows, ScoredTable, write_scored
-from diamond_pricer.stock.formats.table import NumberedRows, Table
-from diamond_pricer.stock.listed import ListedStones, parts_of, read_part
-from diamond_pricer.stock.options import ReadingOptions
+from diamond_pricer.stock.listed import ListedStones
 from diamond_pricer.stock.quotes import MONEY_COLUMNS, quote_frame, quote_stones
-from diamond_pricer.stock.reading import Reading
+from diamond_pricer.stock.reading import Part, Reading
+from diamond_pricer.stock.sheets import read_tables
 from diamond_pricer.stock.summary import Summary
 from diamond_pricer.stock.tally import Tally
-from diamond_pricer.stones.kinds import Task
 from diamond_pricer.stones.messages import Message
 
 # Each thread holds a batch in memory.
@@ -49,19 +46,6 @@ class Scored:
         return self.stones.messages
 
     # OLD-END
-
-
-def read_tables(tables: Sequence[Table], options: ReadingOptions, task: Task = "price") -> list[Reading]:
-    """Settles how each of a file's tables is read. Among several, an error names its sheet."""
-    readings = []
-    for table in tables:
-        try:
-            readings.append(Reading(table, options, task))
-        except StockFileError as error:
-            if len(tables) == 1:
-                raise
-            raise type(error)(f"Sheet {quoted(table.sheet)}: {error.cause}", error.remedy, error.columns) from None
-    return readings
 
 
 def score_tables(
@@ -98,7 +82,7 @@ def score_batches(reading: Reading, price_model: PriceModel, cut_model: CutModel
     """In order. The next batches are scored while the caller writes this one."""
     with ThreadPoolExecutor(THREADS) as pool:
         waiting: deque[Future[Scored]] = deque()
-        for part in parts_of(reading):
+        for part in reading.parts():
             waiting.append(pool.submit(_score, reading, part, price_model, cut_model))
             if len(waiting) > THREADS:
                 yield waiting.popleft().result()
@@ -106,10 +90,10 @@ def score_batches(reading: Reading, price_model: PriceModel, cut_model: CutModel
             yield waiting.popleft().result()
 
 
-def _score(reading: Reading, part: NumberedRows, price_model: PriceModel, cut_model: CutModel) -> Scored:
-    stones = read_part(reading, part)
+def _score(reading: Reading, part: Part, price_model: PriceModel, cut_model: CutModel) -> Scored:
+    stones = ListedStones.of(reading.read(part), reading.table.sheet)
     quotes = quote_stones(price_model, stones)
-    if doubt := reading.columns.price_doubt:
+    if doubt := reading.price_doubt:
         unsettled = Message("ok", "price_not_settled", None, f"No verdict. {doubt}")
         quotes = replace(quotes, messages=quotes.messages.adding_where(quotes.messages.having("ok"), unsettled))
     written = ScoredRows(part.numbers, part.cells, quote_frame(stones, quotes, price_model, cut_model))
@@ -122,7 +106,7 @@ QUOTE_COLUMNS = (
     *(f"quote_{name}" for name in ("confidence", "asking_ratio", "verdict", "cut", "currency", "price_date", "model")),
     *(f"quote_{name}" for name in ("status", "message", "asking_percentile", "asking_gap", "list_discount")),
 )
-__all__ = ["MONEY_COLUMNS", "QUOTE_COLUMNS"]
+__all__ = ["MONEY_COLUMNS", "QUOTE_COLUMNS", "read_tables"]
 
 
 class Scorer:

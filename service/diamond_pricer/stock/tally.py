@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from diamond_pricer.errors import Note, in_words
+from diamond_pricer.errors import in_words
 from diamond_pricer.pricing.columns import QuoteColumns
 from diamond_pricer.pricing.verdict import VERDICTS
 from diamond_pricer.registry.manifest import Manifest
@@ -15,6 +15,7 @@ from diamond_pricer.stock.accuracy import ErrorSums, error_terms, sum_errors
 from diamond_pricer.stock.listed import ListedStones
 from diamond_pricer.stock.ranking import Ranking, ranked_stone
 from diamond_pricer.stock.reading import Reading
+from diamond_pricer.stock.sheets import notes_on
 from diamond_pricer.stock.summary import RankedStone, Reason, SheetReading, Summary
 from diamond_pricer.stones.messages import STATUSES, Mask, Status
 
@@ -99,20 +100,3 @@ class Tally:
             totals=self.errors.totals(),
             furthest=[candidate.stone for candidate in furthest],
         )
-
-
-def notes_on(readings: Sequence[Reading]) -> list[Note]:
-    """What to know of how a file's sheets were read. A note that isn't true of them all names its sheet."""
-    by_sheet = []
-    for reading in readings:
-        notes = [Note(cause=cause, remedy=None) for cause in reading.notes()]
-        if left_out := len(reading.table.footnotes):
-            notes.append(Note(cause=f"Left out {left_out} row(s) of notes or totals below the stones.", remedy=None))
-        by_sheet.append(notes)
-    shared = [note for note in by_sheet[0] if all(note in notes for notes in by_sheet)]
-    return shared + [
-        Note(cause=f"Sheet {reading.table.sheet}: {note['cause']}", remedy=note["remedy"])
-        for reading, notes in zip(readings, by_sheet, strict=True)
-        for note in notes
-        if note not in shared
-    ]
