@@ -71,10 +71,13 @@ def test_nothing_is_set_against_a_price_in_another_currency(dealer_models):
     )
 
 
-def test_neither_a_small_gap_nor_a_stone_with_no_likes_nor_a_dear_fair_one_leads(asking, summarize):
+def test_neither_a_small_gap_nor_a_stone_with_no_likes_nor_a_dear_fair_one_leads(asking, summarize, dealer_models):
+    price = Pricer.load(dealer_models).price
+    corners = ({"carat": 2.3, "color": color, "clarity": clarity} for color in "DJ" for clarity in ("IF", "SI2"))
+    rare = next(stone for stone in corners if price(stone)["similar_stones"] == 0)
     stock = asking(
         {"ID": "small gap", "Carat": 0.31, "Lab Grown": "Y", "ratio": 0.6},
-        {"ID": "no likes", "Carat": 2.3, "Color": "D", "Clarity": "IF", "ratio": 0.3},
+        {"ID": "no likes", "ratio": 0.3} | {name.title(): value for name, value in rare.items()},
         {"ID": "dear and fair", "Carat": 2.1, "Color": "E", "Clarity": "VVS1", "ratio": 0.96},
         {"ID": "deal", "ratio": 0.7},
     )

@@ -1,6 +1,7 @@
 """Reads all of a file's stock sheets. A file that is no workbook has one."""
 
 from collections.abc import Sequence
+from copy import copy
 
 from diamond_pricer.errors import Note, StockFileError, quoted
 from diamond_pricer.stock.formats.table import Table
@@ -24,7 +25,9 @@ def read_tables(tables: Sequence[Table], options: ReadingOptions, task: Task = "
 
 def located(error: StockFileError, place: str) -> StockFileError:
     """The same error, beginning with the file or the sheet that it is about."""
-    return type(error)(f"{place}: {error.cause}", error.remedy, error.columns)
+    placed = copy(error)
+    placed.cause = f"{place}: {error.cause}"
+    return placed
 
 
 def notes_on(readings: Sequence[Reading]) -> list[Note]:
