@@ -25,7 +25,7 @@ def awkward(tmp_path):
 
 
 def test_it_says_how_it_read_the_file_and_what_came_of_it():
-    told = run("score", SAMPLES / "mixed-stock.csv").stderr
+    told = run("score", SAMPLES / "mixed-stock.csv", "--model", "bundled-price").stderr
     assert "Stock #       >  id" in told
     assert "15 rows: 5 ok, 7 unsupported, 3 invalid." in told
 
@@ -53,6 +53,18 @@ def test_european_csv_stays_european(tmp_path):
     rows = records(content.decode(), ";")
     assert (rows[0]["Note"], rows[2]["Total Price"]) == ("für Müller & Söhne", "1.836,00")
     assert "," in rows[0]["quote_asking_ratio"]
+
+
+def test_the_encoding_can_be_given(tmp_path):
+    (tmp_path / "stock.csv").write_text("Carat,Color,Clarity,Note\n1,G,VS2,יהלום\n", "cp1255")
+    assert records(run("score", tmp_path / "stock.csv", "--encoding", "windows-1255").stdout)[0]["Note"] == "יהלום"
+
+
+def test_a_workbook_keeps_its_sheets_and_csv_asks_for_one(tmp_path):
+    stock = SAMPLES / "formats" / "two-sheets.xlsx"
+    run("score", stock, "-o", tmp_path / "out.xlsx")
+    assert [sheet["I1"].value for sheet in openpyxl.load_workbook(tmp_path / "out.xlsx")] == ["quote_price"] * 2
+    assert "--sheet Natural or --sheet 'Lab Grown'" in refusal("score", stock)
 
 
 def test_fields_past_the_header_are_kept():

@@ -169,6 +169,7 @@ def test_memory_follows_the_cells_that_hold_something(folder):
         (zipped({"stock.csv": "Carat"}), "zip archive"),
         (b"PAR1broken", "damaged"),
         (b'[{"carat": 1},\n{"carat": ', "line 2"),
+        (b'// today\n[{"carat": 1}]', "JSON is damaged"),
         (b"<a><b>\n</a>", "line 2"),
         (b'{"error": "wrong key"}', "no list of stones"),
         (b"[" * 100_000, "nested too deeply"),

@@ -34,7 +34,9 @@ def blocks_of(size):
     ending=st.sampled_from(["\n", "\r\n", "\r"]),
     quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
     above=st.sampled_from([[], [["Müller & Söhne, stock list"], []], [["", "Total", "12"], ["Prices; in full"]]]),
-    below=st.sampled_from([[], [[], ["All prices are subject to change"]], [["Total", "", "12.10"], [""] * 5]]),
+    below=st.sampled_from(
+        [[], [[], ["All prices are subject to change"]], [["Total", "", "12.10"], [""] * 5, ["\x1a"]]]
+    ),
     blank=st.sampled_from([[], [[]], [[""] * 5]]),
 )
 def test_ordinary_ways_of_saving_change_nothing(

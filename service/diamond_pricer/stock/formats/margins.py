@@ -136,7 +136,8 @@ def _is_note(row: Row, header: Row) -> bool:
     if has_weight_and_grade(kinds) or any(kind == "clarity" for _, kind in kinds):
         return False
     is_past_the_header = not any(row.cells[: len(header.cells)])
-    if _TOTALS.match(first) or is_past_the_header:
+    is_a_line = not re.search(r"[^\W_]", "".join(row.filled()))
+    if _TOTALS.match(first) or is_past_the_header or is_a_line:
         return True
     words = first.split()
     is_description = {kind for _, kind in kinds_of(words[:20])} == {"number", "clarity", "color"}

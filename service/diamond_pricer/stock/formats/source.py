@@ -36,7 +36,8 @@ _OTHER_MARKUP = {
     r"<!doctype svg|<svg\b": f"a picture. {_FORMATS_READ}",
 }
 _XML_PROLOG = r"(?is)(?:\s|<\?.*?\?>|<!--.*?-->)*+"
-_JSON = re.compile(r'\{\s*["}]|\[\s*(?:[\[\]{]|"[^"\n]*"\s*,)')
+# JSON under a comment is no valid JSON, and is told so.
+_JSON = re.compile(r'(?:(?://|/\*|```).*\s+)?(?:\{\s*["}]|\[\s*(?:[\[\]{]|"[^"\n]*"\s*,))')
 _XML = re.compile(r"<(?:[?!]|[^\W\d][\w:.-]*(?:\s+[\w:.-]+\s*=|\s*/?>\s*(?:<|$)))")
 _XML_ENCODING = re.compile(rb"""<\?xml[^>]*encoding=["']([\w.-]+)""")
 

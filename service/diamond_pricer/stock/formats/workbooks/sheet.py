@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -35,6 +36,14 @@ _SCHEMA = {"row": pl.Int32, "column": pl.Int32, "text": pl.String}
 _CELLS_IN_A_PART = 20_000
 # Empty columns are kept where they are few enough to be spacers.
 _WIDEST_SPACER = 10
+
+
+class BlankFormula(NamedTuple):
+    """A formula whose stored value is empty text, or that has none."""
+
+    row: int
+    column: int
+    has_value: bool
 
 
 class Allowance:
@@ -83,9 +92,7 @@ class Sheet:
     is_hidden: bool = False
     merged: Sequence[Range] = ()
     comments: Mapping[int, str] = field(default_factory=dict)
-    # The row and column of each formula that has no stored value, and of each whose value is empty text.
-    uncalculated: Sequence[tuple[int, int]] = ()
-    empty_formulas: Sequence[tuple[int, int]] = ()
+    blank_formulas: Sequence[BlankFormula] = ()
     # The xlsx file, and the sheet's part in it.
     source: tuple[Path, str] | None = None
 
@@ -197,18 +204,18 @@ class Sheet:
 
     def _taken(self, margins: Margins, rows: Numbers) -> frozenset[int]:
         first = min(margins.first, margins.header.number)
-        formulas = (
-            column for row, column in (*self.uncalculated, *self.empty_formulas) if first <= row <= margins.last
-        )
+        formulas = (cell.column for cell in self.blank_formulas if first <= cell.row <= margins.last)
         spans = {(area.left, area.right) for area in self.merged if area.bottom >= first and area.top <= margins.last}
         filled = self._columns_of(np.append(rows, margins.header.number)).tolist()
         return frozenset([*filled, *formulas]).union(*(range(left, right + 1) for left, right in spans))
 
     def _formula_notes(self, margins: Margins) -> list[Note]:
-        cells = [(row, column) for row, column in self.uncalculated if margins.first <= row <= margins.last]
+        cells = [
+            cell for cell in self.blank_formulas if not cell.has_value and margins.first <= cell.row <= margins.last
+        ]
         if not cells:
             return []
-        row, column = cells[0]
+        row, column, _ = cells[0]
         cause = (
             f"{len(cells):,} formula(s), the first in {column_letters(column)}{row}, have no stored value and were "
             "read as blank. Open the workbook in a spreadsheet program and save it to store their values."

@@ -11,7 +11,7 @@ from diamond_pricer.stock.formats.markup import attributes, elements, local_name
 from diamond_pricer.stock.formats.workbooks.number_formats import BUILT_IN, Shower, plain, shower
 from diamond_pricer.stock.formats.workbooks.package import Package
 from diamond_pricer.stock.formats.workbooks.references import Range, column_number
-from diamond_pricer.stock.formats.workbooks.sheet import Allowance, Cell, CellStore, Sheet, SheetReaders
+from diamond_pricer.stock.formats.workbooks.sheet import Allowance, BlankFormula, Cell, CellStore, Sheet, SheetReaders
 
 _ESCAPE = re.compile(r"_x(?![dD][89a-fA-F])([0-9A-Fa-f]{4})_")
 _DIGITS = "0123456789"
@@ -81,7 +81,7 @@ class _Book:
 
     def sheet(self, listed: dict[str, str], part: str) -> Sheet:
         store, merged, number = CellStore(self.allowance), [], 0
-        formulas: dict[bool, list[tuple[int, int]]] = {True: [], False: []}
+        formulas: list[BlankFormula] = []
         row_tag, merge_tag = f"{self.namespace}row", f"{self.namespace}mergeCell"
         with self.package.archive.open(part) as file:
             for element in elements(file):
@@ -97,13 +97,12 @@ class _Book:
             is_hidden=listed.get("state", "visible") != "visible",
             merged=merged,
             comments=self._comments(part),
-            uncalculated=formulas[False],
-            empty_formulas=formulas[True],
+            blank_formulas=formulas,
             source=(self.path, part),
         )
 
-    def _cells(self, row: Element, number: int, formulas: dict[bool, list[tuple[int, int]]]) -> list[Cell]:
-        """The row's filled cells. Formulas that show nothing join `formulas`, by whether they have a value."""
+    def _cells(self, row: Element, number: int, formulas: list[BlankFormula]) -> list[Cell]:
+        """The row's filled cells. Formulas that show nothing are added to `formulas`."""
         cells, column, value_tag = [], 0, f"{self.namespace}v"
         for cell in row:
             reference, kind, text = cell.get("r"), cell.get("t"), cell.findtext(value_tag)
@@ -113,7 +112,7 @@ class _Book:
                     if local_name(child.tag) == "is":
                         text = _rich_text(child, self.namespace)
                     elif local_name(child.tag) == "f":
-                        formulas[kind == "str" and text is not None].append((number, column))
+                        formulas.append(BlankFormula(number, column, has_value=kind == "str" and text is not None))
             elif kind == "s":
                 text = self.strings[int(text)]
             elif kind is None or kind == "n":
