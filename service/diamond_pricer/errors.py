@@ -124,6 +124,9 @@ class StockFileError(PricerError):
     def __init__(self, cause: str, remedy: Remedy | None = None, columns: Sequence[ColumnReading] = ()) -> None:
         super().__init__(cause)
         self.cause, self.remedy, self.columns = cause, remedy, list(columns)
+        # Of a workbook: the sheet that `columns` are from, and every sheet's name.
+        self.sheet: str | None = None
+        self.sheets: list[str] = []
 
     def __str__(self) -> str:
         return in_words(Note(cause=self.cause, remedy=self.remedy))

@@ -22,7 +22,7 @@ ONE = "Carat,Color,Clarity,{}\n0.9,G,VS2,{}\n"
 
 
 def post(client, content, path="/score", **options):
-    return client.post(path, content=content, params={"format": "parquet", **options})
+    return client.post(path, content=content, params={"format": "parquet", "model": "bundled-price", **options})
 
 
 def scored(client, content, **options):
@@ -32,7 +32,7 @@ def scored(client, content, **options):
 
 
 def quotes(client, content, **options):
-    return scored(client, content, **options).select("^quote_.*$").rows()
+    return scored(client, content, **options).select("^quote_.*$").drop("quote_list_discount").rows()
 
 
 def refused(client, content, **options):
@@ -54,7 +54,7 @@ def clean(client):
 def test_the_clean_sample_gets_the_single_stone_answers(client, pricer):
     for row, result in zip(records(CLEAN), scored(client, CLEAN).iter_rows(named=True), strict=True):
         row["asking_price"] = row.pop("total_price")
-        quote = pricer.price(row)
+        quote = pricer.price(row, "bundled-price")
         assert result["quote_price"] == pytest.approx(quote["price"], abs=1)
         assert result["quote_asking_ratio"] == pytest.approx(quote["asking_ratio"], abs=2e-3)
         assert result["quote_cut"] == pricer.cut_class(row)["cut"]
@@ -177,7 +177,7 @@ def test_rival_columns_are_not_guessed_between(client):
 
 
 def test_a_header_alone_gives_a_header_alone(client):
-    assert scored(client, "Carat,Color,Clarity,Price\n").shape == (0, 17)
+    assert scored(client, "Carat,Color,Clarity,Price\n").shape == (0, 20)
 
 
 @given(

@@ -97,17 +97,22 @@ class Reading:
         # A row of units completes the header: Price, and under it $/ct.
         headers = [f"{header} {table.units.get(place, '')}".rstrip() for place, header in enumerate(table.headers)]
         try:
-            self._layout = settle_layout(headers, table.sample, self._title, self._currency, options, task)
-            if self._layout.origin_doubt and table.rows_about > table.sample.height:
-                self._layout = settle_layout(
-                    headers, self._sample_with_headings(), self._title, self._currency, options, task
-                )
+            self._layout = self._settle(headers)
         except StockFileError as error:
             error.columns = error.columns or describe(Columns(headers), table.headers, table.sample)
+            error.sheet, error.sheets = table.sheet, table.sheets
             raise
         self.columns, self.decimal = self._layout.columns, self._layout.decimal
-        if self._layout.origin_doubt:
-            raise StockFileError(**ask_for_origin(self._layout.origin_doubt), columns=self.describe())
+
+    def _settle(self, headers: list[str]) -> Layout:
+        table, given = self.table, (self._title, self._currency, self.options, self._task)
+        layout = settle_layout(headers, table.sample, *given)
+        if layout.origin_doubt and table.rows_about > SAMPLE_ROWS:
+            layout = settle_layout(headers, _sample_with_headings(table, layout.columns), *given)
+        if layout.origin_doubt:
+            columns = describe(layout.columns, table.headers, table.sample)
+            raise StockFileError(**ask_for_origin(layout.origin_doubt), columns=columns)
+        return layout
 
     def has(self, field: str) -> bool:
         return field in self.columns.place
@@ -184,7 +189,7 @@ class Reading:
             notes.append(Note(cause=cause, remedy=remedy("origin", ["lab-grown"])))
         if not self.has("shape") and not title.shape:
             notes.append(Note(cause="The file has no shape column, so its stones count as round.", remedy=None))
-        return [*notes, *filter(None, [self.why_no_prices])]
+        return [*notes, *filter(None, [self.why_no_prices, self._layout.prices.overruled])]
 
     def notes(self) -> list[str]:
         """The same, for a terminal."""
@@ -208,14 +213,6 @@ class Reading:
             raise StockFileError(cause + ("" if fix else " Put its stones in a file of their own."), fix) from None
         return layout
 
-    def _sample_with_headings(self) -> pl.DataFrame:
-        """A long table's own sample may have missed the heading that says where the lab-grown stones begin."""
-        step, samples = self.table.rows_about // SAMPLE_ROWS + 1, []
-        for frame in self.table.batches():
-            dividers = find_dividers(frame, self._layout.columns)
-            samples.append(frame[sorted({*range(0, frame.height, step), *dividers.headings, *dividers.headers})])
-        return pl.concat(samples)
-
     def _claims_in_comments(self, numbers: pl.Series) -> Claims:
         if not self._comments:
             return np.zeros(len(numbers), np.int64)
@@ -230,3 +227,12 @@ def _without(part: Part, repeats: list[int]) -> Part:
     keep[repeats], is_divider[part.sections.dividers] = False, True
     sections = Sections(part.sections.headings, part.sections.heading_of[keep], np.flatnonzero(is_divider[keep]))
     return Part(part.numbers.filter(keep), part.cells.filter(keep), part.layout, sections)
+
+
+def _sample_with_headings(table: Table, columns: Columns) -> pl.DataFrame:
+    """A long table's own sample may have missed the heading that says where the lab-grown stones begin."""
+    step, samples = table.rows_about // SAMPLE_ROWS + 1, []
+    for frame in table.batches():
+        dividers = find_dividers(frame, columns)
+        samples.append(frame[sorted({*range(0, frame.height, step), *dividers.headings, *dividers.headers})])
+    return pl.concat(samples)

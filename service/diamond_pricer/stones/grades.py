@@ -209,7 +209,10 @@ LAB = Scale(
 )
 YES_NO = Scale({"false": "No,N,0,Non,Nein,否", "true": "Yes,Y,1,Oui,Ja,是"})
 TREATED = Scale(
-    {"false": "No,N,0,None,Untreated,Natural,No Treatment,Not Treated,As Grown", "true": "Yes,Y,1,Treated"},
+    {
+        "false": "No,N,0,None,Untreated,Natural,No Treatment,Not Treated,As Grown,Nil,None Known,None Detected",
+        "true": "Yes,Y,1,Treated",
+    },
     otherwise=_any_treatment,
 )
 FANCY_COLOR = Scale(dict.fromkeys(fancy.COLORS, ""), otherwise=fancy.color_in, off_scale="Fancy")

@@ -158,8 +158,10 @@ def _needs_its_name(name: str, values: Values) -> bool:
     """Whether the values are too common a sight to confirm a header that has other words too."""
     if name == "color":
         return not values.has(r"^[D-Z]\b")
-    if name in ("id", "supplier"):
-        return (values.column.n_unique() > 0.9 * len(values.column)) != (name == "id")
+    if name == "id":
+        return values.column.n_unique() < 0.9 * values.filled
+    if name == "supplier":
+        return values.are_numbers
     return name in ("natural", "quantity") and not values.has(r"^(1|y|yes|true)(\.0)?$")
 
 

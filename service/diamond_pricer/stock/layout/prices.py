@@ -36,10 +36,14 @@ class PriceLayout:
     reader: PriceReader
     # By place, how a column's basis was settled or why it is not used.
     why: Mapping[int, str]
+    # The fields whose columns gave way to a better price.
+    passed_over: frozenset[str]
     # What the file leaves open. Scoring goes on without verdicts; training can't.
     doubt: Note | None
     # Set if no column gives a price.
     absence: Note | None
+    # Set if the price basis given has no effect.
+    overruled: Note | None
     # The sample's totals, at their highest where the basis stays in doubt.
     highest_totals: Floats
     # That of most of them.
@@ -73,6 +77,7 @@ class PriceFinder:
     def settle(self) -> PriceLayout:
         columns, carat = self.columns, self.stones.values["carat"]
         found, why = self._asking_columns()
+        passed_over = frozenset(columns.place.keys() & set(PRICES) - found.keys())
         list_name = next((name for name in ("list_price", "list_total") if name in columns.place), None)
         list_column = self._column(list_name) if list_name else None
         discounted = self._discounted(list_column)
@@ -105,8 +110,9 @@ class PriceFinder:
         totals += [found[name].net_amounts(self.sample) * np.maximum(carat, 1) for name in unsettled]
         reader = PriceReader(() if doubt else tuple(sources), list_column, columns.place.get("currency"), self.currency)
         highest = np.fmax.reduce([np.full(len(carat), np.nan), *totals])
+        currency = self._likely_currency(list(found.values()))
         absence = None if found else self._absence(list_name)
-        return PriceLayout(reader, why, doubt, absence, highest, self._likely_currency(list(found.values())))
+        return PriceLayout(reader, why, passed_over, doubt, absence, self._overruled(settled), highest, currency)
 
     def _likely_currency(self, sources: Sequence[PriceColumn]) -> str | None:
         """That of most of the sample's prices."""
@@ -144,7 +150,7 @@ class PriceFinder:
             return found, {}
         best = min(filled, key=standing)
         passed_over = [name for name in filled if standing(name) > standing(best)]
-        why = {found[name].place: f"not used: {self.columns.header(best)} gives the price" for name in passed_over}
+        why = {found[name].place: f"{self.columns.header(best)} gives the price" for name in passed_over}
         return {name: column for name, column in found.items() if name not in passed_over}, why
 
     def _differs_from_rest(self, name: str, found: Mapping[str, PriceColumn]) -> bool:
@@ -204,6 +210,14 @@ class PriceFinder:
                 places = [settled[names[0]].place, settled[name].place]
                 return Note(cause=cause, remedy=choose_column("price", self.columns.headers, places))
         return None
+
+    def _overruled(self, settled: Mapping[str, PriceColumn]) -> Note | None:
+        given = self.options.price_basis
+        if not given or not settled or any(each.per_carat == (given == "per-carat") for each in settled.values()):
+            return None
+        name, field = next(iter(settled)), "total_price" if given == "total" else "price_per_carat"
+        cause = f"{self.columns.header(name)} says what it holds, so the price basis given does not apply to it."
+        return Note(cause=cause, remedy=choose_column(field, self.columns.headers, [settled[name].place]))
 
     def _absence(self, list_name: str | None) -> Note:
         headers, cause = self.columns.headers, "No asking price was found."

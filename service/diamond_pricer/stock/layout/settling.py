@@ -72,7 +72,10 @@ def settle_layout(
     finder = PriceFinder(columns, sample, stones, options, decimal, currency)
     prices = finder.settle()
     doubt = _origin_doubt(finder, prices, heading) if task == "price" and options.origin is None else None
-    columns = replace(columns, why={**columns.why, **prices.why}, price_doubt=prices.doubt and in_words(prices.doubt))
+    used = {name: place for name, place in columns.place.items() if name not in prices.passed_over}
+    columns = replace(
+        columns, place=used, why={**columns.why, **prices.why}, price_doubt=prices.doubt and in_words(prices.doubt)
+    )
     return Layout(columns, decimal, reader, prices, bool(stones.origin_stated.any()), doubt)
 
 

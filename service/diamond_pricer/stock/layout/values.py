@@ -1,6 +1,7 @@
 """How well the values in a column fit a field."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
 
@@ -29,15 +30,18 @@ class Values:
         self.column = column
 
     @cached_property
+    def _every_count(self) -> Counter[str]:
+        return Counter(cells.as_text(self.column).drop_nulls().to_list())
+
+    @cached_property
     def counts(self) -> list[tuple[str, int]]:
         """The filled cells' commonest texts, each with its count."""
-        text = cells.as_text(self.column).drop_nulls().str.head(_LONGEST_VALUE).rename("cell")
-        common = text.value_counts().sort("count", "cell", descending=[True, False]).head(_MOST_VALUES)
-        return [(cell.strip(), count) for cell, count in common.rows() if not is_blank(cell)]
+        common = self._every_count.most_common(_MOST_VALUES)
+        return [(cell.strip()[:_LONGEST_VALUE], count) for cell, count in common if not is_blank(cell)]
 
     @cached_property
     def filled(self) -> int:
-        return int((cells.as_text(self.column).str.strip_chars().str.strip_chars("-0.") != "").sum())
+        return sum(count for cell, count in self._every_count.items() if cell.strip(" -0."))
 
     @cached_property
     def sizes(self) -> Floats:

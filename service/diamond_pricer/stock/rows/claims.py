@@ -97,11 +97,17 @@ _DENIED = "|".join(
 # Of a link, only the plain words of its path count. Its host and its random letters say nothing of one stone.
 _LINK = r"(?i)(?:https?://|www\.)[^/\s]*(?:\S*?(lab.?grown|lab.?created|moissanite|\blg\d{7,}))?\S*"
 _GAP = r"[ \t\xa0_\-–—]"
-_ANY_CLAIM = "|".join(_PATTERNS.values())
-# The same without its anchors, for a whole column as one text. Full-width letters need a closer look too.
-_ANY_CLAIM_WITHIN = "(?i)[\uff21-\uff5a]|" + re.sub(
-    r"\\b|\^(?:\(\?:[^)]*\)\?)?|\(\?:\$[^)]*\)|\$", "", _ANY_CLAIM
-).replace(" ?", " ").replace(" ", f"(?:{_GAP}*)")
+
+# Every match of `_PATTERNS` holds one of these, however it was typed. polars finds them quickly.
+_STEMS = (
+    r"(?i)lab.{0,12}(?:grow|made|diam)|laborato|im.labor|man.{0,3}made|created|cultured|cultivated|grow[nt]|lgd|cvd"
+    r"|lg.{0,3}\d{7}|vapou?r|s[yi]nt|no[tn].{1,12}(?:natural|mined|diamond)|培育|合成|人造|ラボ|синтет|выращен|לאב|מעבדה"
+    r"|treat|enhanc|drill|ldh|fill|irradiat|coated|anneal|yehuda|bellataire|ge.pol|c\.e\.|behandelt|traité|hpht|hthp"
+    r"|pressure|anite|zircon|simula|imitation|莫桑|parcel|mel[eé]e|pair|pcs|pieces|stones|fancy"
+    # Full-width letters.
+    r"|[\uff21-\uff5a]"
+)
+_STEMS_IN_DESCRIPTIONS = "|".join([_STEMS, *_IN_DESCRIPTIONS.values()])
 
 
 @lru_cache(20_000)
@@ -124,22 +130,21 @@ def is_denial(text: str) -> bool:
 
 def claims_in(column: pl.Series, *, describes: bool = False) -> Claims | None:
     """The claims of each cell, as bits, or None if no cell makes one."""
-    text = column.cast(pl.String) if column.dtype in (pl.Categorical, pl.Enum) else column
-    if text.dtype.is_nested():
-        text = cells.as_text(text)
-    if text.dtype != pl.String:
+    if column.dtype.is_numeric() or column.dtype.is_temporal():
         return None
-    if not describes and not text.str.join("\n").str.contains(_ANY_CLAIM_WITHIN).item():
+    text = cells.as_text(column)
+    different = text.unique()
+    stems = _STEMS_IN_DESCRIPTIONS if describes else _STEMS
+    suspects = different.filter(different.str.strip_chars().str.contains(stems))
+    if suspects.is_empty():
         return None
-    short_claims = "(?i)" + "|".join(_IN_DESCRIPTIONS.values())
-    suspect = text.str.contains(_ANY_CLAIM_WITHIN)
-    rows = (suspect | text.str.strip_chars().str.contains(short_claims) if describes else suspect).arg_true()
     # With links and digits made alike, a column of report numbers or descriptions has few different texts.
-    alike = text.gather(rows).str.replace_all(_LINK, " $1 ").str.replace_all("[0-9]{7,}", "0000000")
+    alike = suspects.str.replace_all(_LINK, " $1 ").str.replace_all("[0-9]{7,}", "0000000")
     texts, which = cells.distinct(alike.str.replace_all(r"[0-9]*\.[0-9]+", "0.0"))
-    claims = np.zeros(len(text), np.int64)
-    claims[rows.to_numpy()] = np.array([claims_of(cell, describes) for cell in texts], np.int64)[which]
-    return claims if claims.any() else None
+    claims = np.array([claims_of(cell, describes) for cell in texts], np.int64)[which]
+    if not claims.any():
+        return None
+    return text.replace_strict(suspects, pl.Series(claims), default=0).fill_null(0).to_numpy()
 
 
 def _plain(text: str) -> str:

@@ -1,0 +1,224 @@
+"""No stone is priced as something that its file says it is not."""
+
+import csv
+import io
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from diamond_pricer.errors import StockFileError
+from diamond_pricer.stock.formats.source import open_table
+from diamond_pricer.stock.options import ReadingOptions
+from diamond_pricer.stock.reading import Reading
+from diamond_pricer.stones.fields import COLUMN
+from tests.markets import made_up_stock
+from tests.stock.reader import LAYOUTS, Read, workbook
+
+NATURAL, GROWN, TREATED, HEADING = "natural", "lab-grown", "treated", "not_a_stone"
+HEADER = ["Carat", "Color", "Clarity"]
+STONE = ["0.9", "G", "VS2"]
+
+
+def as_csv(rows):
+    text = io.StringIO()
+    csv.writer(text).writerows(rows)
+    return text.getvalue()
+
+
+def kinds_under(header, *texts, **options):
+    return Read(as_csv([[*HEADER, header], *([*STONE, text] for text in texts)]), **options).kinds
+
+
+@pytest.mark.parametrize(
+    ("name", "kinds"),
+    [
+        ("origin-with-lab-name.csv", [NATURAL] * 4 + [GROWN] * 2),
+        ("said-elsewhere.csv", [NATURAL] * 3 + [GROWN, "several_stones", TREATED, "not_a_diamond"]),
+        ("lab-grown-title.xlsx", [GROWN] * 20),
+        ("lg-report-number.csv", [NATURAL] * 3 + [GROWN]),
+        ("../formats/merged-origin.xlsx", [NATURAL] * 2 + [GROWN] * 3),
+        ("../formats/error-cell-treated.xlsx", [NATURAL, "unreadable", "unreadable"]),
+        ("second-header.csv", [NATURAL] * 2 + [HEADING] * 2 + [GROWN] * 5),
+        ("treatment-columns.csv", [TREATED] * 2),
+        ("treated-and-fancy.csv", [NATURAL, TREATED, NATURAL, NATURAL, TREATED]),
+    ],
+)
+def test_what_a_file_says_anywhere_is_heeded(name, kinds):
+    assert Read(LAYOUTS / name).kinds == kinds
+
+
+def test_an_origin_beside_a_labs_name_gives_both():
+    assert Read(LAYOUTS / "origin-with-lab-name.csv")["lab"] == ["GIA"] * 5 + ["IGI"]
+
+
+def test_fancy_colours_are_read_from_their_own_columns():
+    read = Read(LAYOUTS / "treated-and-fancy.csv")
+    assert read["fancy_color"] == [None, None, "Pink", "Yellow", "Blue"]
+    assert read["fancy_intensity"][2:4] == ["Faint", "Fancy Intense"]
+
+
+SAID = {
+    GROWN: "Lab-Grown|LABGROWN|lab_grown|Laboratory grown diamond|man-made|CVD|no BGM, lab grown|no BGM lab grown"
+    "|lab grown - no BGM|no treatment, lab grown|Cert No LG512345678|IGI LG 512345678"
+    "|not natural|HPHT grown|synthétique"
+    "|https://example.com/lab-grown-diamonds/12|https://example.com/verify?r=LG512345678|培育钻石|ＣＶＤ"  # noqa: RUF001
+    "|Created by CVD growth process and may include post-growth treatment|As Grown - No indication of treatment",
+    TREATED: "clarity enhanced|Laser drill hole|feather, internal laser drilling|fracture-filled|HPHT|irradiated"
+    "|Treatment: yes|natural, color treated|not lab grown, but drilled|C.E.",
+    "not_a_diamond": "Moissanite|cubic zirconia|diamond simulant|not a diamond",
+    "several_stones": "Parcel|parcel of 20|matched pair|40 pcs|melee",
+    "contradiction": "Fancy Intense Yellow",
+}
+HARMLESS = (
+    "No treatment|not lab grown|non-treated|untreated|indented natural on girdle|Natural|no HPHT or CVD|Treated: No"
+    "|not treated, drilled or filled|no indication of clarity enhancement|lab grown: false|screened for synthetics"
+    "|treatment free|also available in lab grown|laser inscribed|at the lab|available|fancy shape|Parcel 12|1 pcs"
+    "|matching pair available|https://labgrown.example.com/a-cvd-9.jpg|faint brown tinge"
+    "|gold filled box|hasn't been treated"
+    "|Treatments: none detected|no lab-grown or treated stones|Not laser drilled|no fracture filling|ce diamant"
+)
+
+
+@pytest.mark.parametrize("header", ["Comments", "Extra"])
+def test_free_text_is_heeded_and_a_denial_raises_no_alarm(header):
+    expected = {text: kind for kind, texts in SAID.items() for text in texts.split("|")}
+    expected |= dict.fromkeys(HARMLESS.split("|"), NATURAL)
+    assert dict(zip(expected, kinds_under(header, *expected), strict=True)) == expected
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "kinds"),
+    [
+        ("Shade", "LG|WH", [NATURAL] * 2),
+        ("Country", "CZ|US", [NATURAL] * 2),
+        ("Location", "Lab|NY", [NATURAL] * 2),
+        ("Supplier", "Lab Grown Traders", [NATURAL]),
+        ("Material", "Diamond|CZ|Blue Sapphire", [NATURAL, "not_a_diamond", "not_a_diamond"]),
+        ("Type", "N|L", [NATURAL, GROWN]),
+        ("Type", "IIa|Memo|Single|#REF!|Lab Grwn", [NATURAL] * 3 + ["unreadable"] * 2),
+        ("Type", "Natural|HPHT|HPHT treated|Lb", [NATURAL, GROWN, TREATED, "unreadable"]),
+        ("Origin", "Natural|Botswana|Grwn", [NATURAL, NATURAL, "unreadable"]),
+        ("Origin", "perhaps", ["unreadable"]),
+        ("Growth Method", "CVD|HPHT|", [GROWN, GROWN, NATURAL]),
+        ("Ursprung", "Mined|LG", [NATURAL, GROWN]),
+        ("Is Natural", "TRUE|FALSE", [NATURAL, GROWN]),
+        ("Untreated", "Y|N", [NATURAL, TREATED]),
+        ("Moissanite?", "N|Y", [NATURAL, "not_a_diamond"]),
+        ("Fracture Filled", "0|1", [NATURAL, TREATED]),
+        ("Treatment", "None|none known|CVD|KM|#N/A|see note", [NATURAL, NATURAL, GROWN, TREATED] + ["unreadable"] * 2),
+        ("No. of Stones", "1|2", [NATURAL, "several_stones"]),
+        ("Qty", "1|pair", [NATURAL, "several_stones"]),
+    ],
+)
+def test_a_cell_is_read_in_the_light_of_its_header(header, cells, kinds):
+    assert kinds_under(header, *cells.split("|")) == kinds
+
+
+def test_a_row_that_contradicts_itself_is_refused():
+    assert Read(as_csv([[*HEADER, "Origin", "Report #"], [*STONE, "Natural", "LG512345678"]])).kinds == [
+        "contradiction"
+    ]
+
+
+def test_hpht_is_how_a_lab_grown_stone_was_made():
+    assert kinds_under("Comments", "HPHT", "HPHT treated", origin="lab-grown") == [GROWN, TREATED]
+
+
+def test_a_column_can_be_dismissed():
+    assert kinds_under("Treatment", "see note", "HPHT", column=["treated="]) == [NATURAL] * 2
+
+
+@pytest.mark.parametrize(
+    ("title", "kind"),
+    [
+        ("CVD stock, 120 stones", GROWN),
+        ("Clarity enhanced diamonds", TREATED),
+        ("Moissanite price list", "not_a_diamond"),
+        ("Stock list, 120 stones", NATURAL),
+        ("We do not sell lab grown diamonds", NATURAL),
+        ("* = clarity enhanced", NATURAL),
+        ("All natural and untreated", NATURAL),
+    ],
+)
+def test_a_title_speaks_for_every_stone(title, kind):
+    assert Read(as_csv([[title], HEADER, STONE])).kinds == [kind]
+
+
+def test_a_sheets_name_a_footnote_and_a_pop_up_comment_are_heeded():
+    assert Read(workbook([HEADER, STONE], "LG"), origin="natural").kinds == [GROWN]
+    assert Read(workbook([HEADER, STONE], "Ovals"))["shape"] == ["oval"]
+    assert Read(as_csv([HEADER, STONE, ["All stones are laboratory grown"]])).kinds == [GROWN]
+    assert Read(workbook([HEADER, STONE, STONE], comments={"C3": "laser drilled"})).kinds == [NATURAL, TREATED]
+
+
+def test_a_title_of_both_origins_leaves_it_to_the_rows_or_to_the_user():
+    title = ["Natural and lab-grown diamonds"]
+    assert Read(as_csv([title, [*HEADER, "Type"], [*STONE, "Natural"], [*STONE, "CVD"]])).kinds == [NATURAL, GROWN]
+    with pytest.raises(StockFileError, match="both natural and lab-grown") as raised:
+        Read(as_csv([title, HEADER, STONE]))
+    assert raised.value.remedy["option"] == "origin"
+
+
+def test_a_description_gives_the_shape_if_no_column_does():
+    rows = [[*HEADER, "Description"], [*STONE, "0.9 ct Pear"], [*STONE, "Hearts & Arrows"]]
+    assert Read(as_csv(rows))["shape"] == ["pear", "round"]
+
+
+def test_a_heading_holds_until_another_speaks_of_the_same_thing():
+    rows = [HEADER, ["LAB GROWN"], STONE, ["Ovals"], STONE, HEADER, STONE, ["Natural diamonds"], STONE]
+    read = Read(as_csv([*rows, ["Clarity enhanced"], STONE, ["Untreated"], STONE]))
+    stones = [kind for kind in read.kinds if kind != HEADING]
+    assert stones == [GROWN, GROWN, GROWN, NATURAL, TREATED, NATURAL]
+    assert read["shape"][1:4:2] == ["round", "oval"]
+
+
+def test_stones_under_a_second_header_are_read_by_it():
+    assert Read(LAYOUTS / "second-header.csv")["asking"] == [1500, 4600, None, None, 800, 4420, 750, 750, 750]
+    read = Read(as_csv([HEADER, STONE, HEADER[::-1], STONE[::-1], HEADER, STONE]))
+    assert read.kinds == [NATURAL, HEADING, NATURAL, HEADING, NATURAL]
+
+
+def test_a_second_header_that_cannot_be_read_is_named_by_its_row():
+    with pytest.raises(StockFileError, match=r"Row 3 is a new header.*No column gives clarity"):
+        Read(as_csv([HEADER, STONE, ["Carat", "Color", "Shape"], ["1", "G", "Oval"], ["2", "G", "Oval"]]))
+
+
+def test_a_heading_holds_through_the_batches_of_a_long_file(tmp_path):
+    natural, grown = (made_up_stock(rows, lab_grown=rows > 6000).drop("Lab Grown") for rows in (5001, 60_000))
+    (tmp_path / "stock").write_text(natural.write_csv() + "Lab grown\n" + grown.write_csv(include_header=False))
+    reading = Reading(open_table(tmp_path / "stock", ReadingOptions()), ReadingOptions())
+    origins = [batch.rows[:, COLUMN["origin"]] for batch in reading.batches()]
+    assert len(origins) > 1
+    assert np.concatenate(origins).tolist() == [0] * 5001 + [1] * 60_001
+
+
+def test_a_row_that_merge_refused_stays_refused():
+    header = ["carat", "color", "clarity", "origin", "supplier", "status", "message"]
+    rows = [
+        [*STONE, "natural", "lab-grown.csv", "ok", "cut 'lab grown' can't be read"],
+        [*STONE, "natural", "a.csv", "unsupported", "This is no diamond."],
+        ["", "", "", "", "a.csv", "invalid", "carat can't be 'x'."],
+    ]
+    read = Read(as_csv([header, *rows]))
+    assert (read["status"], read["origin"][0]) == (["ok", "unsupported", "invalid"], NATURAL)
+    assert read["message"] == ["", "This is no diamond.", "carat can't be 'x'."]
+
+
+MARKS = [text for kind in (GROWN, TREATED) for text in SAID[kind].split("|")]
+
+
+@settings(max_examples=60)
+@given(
+    st.sampled_from(["Note", "Lab", "Report #", "Stock #", "Cut", "Type", "Origin", "Treatment", "Total", "Shape", ""]),
+    st.lists(
+        st.tuples(st.sampled_from(MARKS), st.sampled_from([str, str.upper, " {} ".format])), min_size=1, max_size=4
+    ),
+    st.integers(0, 3),
+)
+def test_no_stone_marked_anywhere_in_its_row_is_natural_and_none_is_lost(header, marks, place):
+    cells = [header, "", *(retype(mark) for mark, retype in marks), ""]
+    rows = [[*row[:place], cell, *row[place:]] for row, cell in zip([HEADER] + [STONE] * 6, cells, strict=False)]
+    kinds = Read(as_csv(rows)).kinds
+    assert [kind == NATURAL for kind in kinds] == [True] + [False] * len(marks) + [True]

@@ -1,0 +1,108 @@
+"""The asking price is the one that the file means, or else the user is asked."""
+
+import polars as pl
+import pytest
+
+from tests.stock.reader import LAYOUTS, Read
+
+HALF_CARAT = "Carat,Color,Clarity,{}\n0.5,G,VS2,{}\n"
+
+
+@pytest.mark.parametrize(
+    ("headers", "cells", "total"),
+    [
+        ("Price per ct (USD)", "3000", 1500),
+        ("Carat Price", "3000", 1500),
+        ("Per Carat Asking $", "3000", 1500),
+        ("Total Sales Price", "1500", 1500),
+        ("Cost,Total", "900,1500", 1500),
+        ("Cash Price,Amount", "2900,1500", 1500),
+        ("Total USD,Total EUR", "1500,1400", 1500),
+        ("Total INR,$/ct", "125000,3000", 1500),
+        ("Final Price,Final Amount", "3000,1500", 1500),
+        ("Rap Total,Net Total", "2000,1500", 1500),
+        ("Rap,Disc %", "4000,-25", 1500),
+        ("Rap,Discount", "4000,25%", 1500),
+        ("Rap,Back", "4000,0.25", 1500),
+        ("Rap,Disc", "4000,(25)", 1500),
+        ("Rap,Rap %", "4000,-25", 1500),
+        ("Rap Value,Disc %", "2000,-25", 1500),
+        ("Rap,Disc %,Price/Ct", "4000,-25,", 1500),
+        ("Rap,% of Rap", "4000,75", None),
+        ("Rap,Disc %", "4000,", None),
+        ("Total Depth,Total Carats,Total Cost", "61.5,0.5,900", None),
+    ],
+)
+def test_a_price_is_told_by_its_words(headers, cells, total):
+    assert Read(HALF_CARAT.format(headers, cells))["asking"] == [total]
+
+
+def test_the_asking_price_wins_over_a_cash_price():
+    stock = pl.read_csv(LAYOUTS / "asking-and-cash.csv")
+    totals = stock["RapnetAskingPrice"] * stock["Carat"]
+    assert Read(LAYOUTS / "asking-and-cash.csv")["asking"] == pytest.approx(totals.to_list(), abs=0.01)
+
+
+def test_a_list_price_less_a_discount_is_a_price():
+    stock, read = pl.read_csv(LAYOUTS / "discount-only.csv"), Read(LAYOUTS / "discount-only.csv")
+    totals = stock["Rap Price"] * (1 + stock["Disc %"] / 100) * stock["Carat"]
+    assert read["asking"] == pytest.approx(totals.to_list(), abs=0.01)
+    assert read["list_price"] == stock["Rap Price"].to_list()
+
+
+def test_a_discount_fills_in_for_a_blank_price_and_may_be_a_premium():
+    content = HALF_CARAT.format("Rap,Disc %,$/ct", "4000,-25,3000") + "0.5,G,VS2,4000,-20,\n0.5,D,IF,4000,5,\n"
+    assert Read(content)["asking"] == [1500, 1600, 2100]
+
+
+def test_a_list_price_alone_is_no_price_and_is_named():
+    read = Read(LAYOUTS / "list-price-only.csv")
+    assert (read["asking"], read["list_price"]) == ([None] * 3, [3000, 3400, 5100])
+    assert "'List p/c' is a list price" in read.reading.notes()[-1]
+
+
+def test_a_list_price_is_per_carat_and_in_the_rows_currency():
+    assert Read(HALF_CARAT.format("Rap Value,Total", "2000,1500"))["list_price"] == [4000]
+    assert Read(HALF_CARAT.format("Rap,Total INR", "4000,125000"))["list_price"] == [None]
+
+
+@pytest.mark.parametrize("more", ["", "P4,RD,0.90,G,VS1,400000,\n"])
+def test_a_files_currency_never_depends_on_which_rows_are_present(more):
+    assert set(Read((LAYOUTS / "currency-in-one-header.csv").read_text() + more)["currency"]) == {"INR"}
+    assert Read(HALF_CARAT.format("Price/Ct,Total", "€3000,1500"))["currency"] == ["EUR"]
+
+
+def test_a_title_may_give_the_currency_but_not_by_an_exchange_rate():
+    content = HALF_CARAT.format("Total", 1500)
+    assert Read("All prices are in EUR\n" + content)["currency"] == ["EUR"]
+    assert Read("Rate today: INR 85\n" + content)["currency"] == [None]
+
+
+def test_a_currency_that_is_contradicted_or_unreadable_gives_no_price():
+    read = Read(HALF_CARAT.format("Total,Currency", "€1500,USD") + "0.5,G,VS2,1500,rupees\n0.5,G,VS2,1500,eur\n")
+    assert (read["status"], read["asking"], read["currency"][2]) == (["invalid", "ok", "ok"], [None, None, 1500], "EUR")
+
+
+def test_an_amount_that_could_be_two_is_reported():
+    read = Read(HALF_CARAT.format("Total", "1.500"))
+    assert read["asking"] == [None]
+    assert "could be two numbers" in read["message"][0]
+
+
+@pytest.mark.parametrize(
+    ("headers", "cells", "basis", "total"),
+    [
+        ("Amount", "3000", "per-carat", 1500),
+        ("RapNet Price", "1500", "total", 1500),
+        ("Total Price", "1500", "per-carat", 1500),
+        ("Price,Amount", "3000,1500", "per-carat", 1500),
+        ("$/ct,Amount", "3000,1500", "per-carat", 1500),
+    ],
+)
+def test_the_basis_given_applies_unless_the_file_says_otherwise(headers, cells, basis, total):
+    assert Read(HALF_CARAT.format(headers, cells), price_basis=basis)["asking"] == [total]
+
+
+def test_a_basis_that_a_header_overrules_is_noted():
+    note = Read(HALF_CARAT.format("Total", 1500), price_basis="per-carat").reading.notes()[-1]
+    assert note.endswith("does not apply to it. Give --column price_per_carat=#4.")
