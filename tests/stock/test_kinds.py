@@ -86,6 +86,10 @@ def test_free_text_is_heeded_and_a_denial_raises_no_alarm(header):
     expected = {text: kind for kind, texts in SAID.items() for text in texts.split("|")}
     expected |= dict.fromkeys(HARMLESS.split("|"), NATURAL)
     assert dict(zip(expected, kinds_under(header, *expected), strict=True)) == expected
+    # A column of few different texts is searched in another way.
+    texts = list(expected)
+    few = [kind for start in range(0, len(texts), 20) for kind in kinds_under(header, *texts[start : start + 20])]
+    assert few == list(expected.values())
 
 
 @pytest.mark.parametrize(

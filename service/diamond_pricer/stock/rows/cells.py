@@ -26,6 +26,14 @@ def distinct(cells: pl.Series) -> tuple[list[str], Places]:
     return values.to_list(), text.cast(pl.Enum(values)).to_physical().to_numpy().astype(np.intp)
 
 
+def different_words(text: pl.Series) -> pl.Series:
+    """The different texts, less those of a column of numbers, which are many and quick to rule out."""
+    filled = text.drop_nulls()
+    if len(filled) and re.fullmatch(r"[-\d.]+", filled[0]):
+        filled = filled.filter(filled.cast(pl.Float64, strict=False).is_null())
+    return filled.unique()
+
+
 def column_of(texts: Sequence[object], which: Places) -> Column:
     """For the checks, from each different value and which of them each row holds."""
     return Column(lambda rows: (texts, which if rows is None else which[rows]))

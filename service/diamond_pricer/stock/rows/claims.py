@@ -68,6 +68,8 @@ _IN_DESCRIPTIONS = {
 }
 # Natural is also the name of an inclusion, so it counts only where nothing else is said.
 _LONGEST_HEADING = 200
+# So few different texts are read sooner than the stems are compiled.
+_FEW = 30
 _STOCK_WORDS = (
     r"(?:diamonds?|stones?|stock|list|inventory|loose|certified|white|untreated|all|are|only|and|gia|igi|hrd)"
 )
@@ -133,19 +135,19 @@ def claims_in(column: pl.Series, *, describes: bool = False) -> Claims | None:
     if column.dtype.is_numeric() or column.dtype.is_temporal():
         return None
     text = cells.as_text(column)
-    different = text.unique()
-    stems = _STEMS_IN_DESCRIPTIONS if describes else _STEMS
-    suspects = different.filter(different.str.strip_chars().str.contains(stems))
-    if suspects.is_empty():
+    suspects = cells.different_words(text)
+    alike = suspects
+    if len(suspects) > _FEW:
+        stems = _STEMS_IN_DESCRIPTIONS if describes else _STEMS
+        suspects = suspects.filter(suspects.str.strip_chars().str.contains(stems))
+        # With links and digits made alike, a column of report numbers or descriptions has few different texts.
+        alike = suspects.str.replace_all(_LINK, " $1 ").str.replace_all("[0-9]{7,}", "0000000")
+        alike = alike.str.replace_all(r"[0-9]*\.[0-9]+", "0.0")
+    found = {cell: claims.value for cell in alike.unique() if (claims := claims_of(cell, describes))}
+    if not found:
         return None
-    # With links and digits made alike, a column of report numbers or descriptions has few different texts.
-    alike = suspects.str.replace_all(_LINK, " $1 ").str.replace_all("[0-9]{7,}", "0000000")
-    texts, which = cells.distinct(alike.str.replace_all(r"[0-9]*\.[0-9]+", "0.0"))
-    claims = np.array([claims_of(cell, describes) for cell in texts], np.int64)[which]
-    if not claims.any():
-        return None
-    return text.replace_strict(suspects, pl.Series(claims), default=0).fill_null(0).to_numpy()
+    return text.replace_strict(suspects, alike.replace_strict(found, default=0), default=0).fill_null(0).to_numpy()
 
 
 def _plain(text: str) -> str:
-    return re.sub(f"{_GAP}+", " ", normalize("NFKC", text).lower()).strip()
+    return re.sub(f"{_GAP}+", " ", re.sub(_LINK, r" \1 ", normalize("NFKC", text)).lower()).strip()
