@@ -134,6 +134,13 @@ def test_only_sheets_that_list_stones_are_stock(folder):
     )
 
 
+def test_a_workbook_with_no_stock_offers_its_sheets(folder):
+    content = saved(new_book(Blank=[], Terms=[["Net 30"]]))
+    error = refusal(folder, content)
+    assert (error.sheet, error.sheets) == ("Terms", ["Blank", "Terms"])
+    assert refusal(folder, content, sheet="Blank").cause == "The sheet 'Blank' is empty."
+
+
 def test_several_stock_sheets_are_all_read_or_one_is_asked_for(folder):
     path = FILES / "two-sheets.xlsx"
     assert [table.sheet for table in open_tables(path, ReadingOptions())] == ["Natural", "Lab Grown"]

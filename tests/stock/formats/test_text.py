@@ -107,6 +107,13 @@ def test_a_cell_that_describes_another_stone_stays_one_cell(folder):
     assert rows_of(opened(folder, ONE.format(f'"{note}"'))) == [["0.9", "G", "VS2", note]]
 
 
+@pytest.mark.parametrize("every", [1, 3])
+def test_the_end_of_a_row_is_no_stone_for_having_a_number_and_a_letter(folder, every):
+    notes = ["ok" if place % every else "two\nlines" for place in range(len(STOCK))]
+    rows = [[*row, note, "14.5", "N", "43.0"] for row, note in zip(STOCK, notes, strict=True)]
+    assert rows_of(opened(folder, as_csv([[*HEADER, "Note", "Crown", "Culet", "Pavilion"], *rows]))) == rows
+
+
 def test_multi_line_cells_stay_whole_all_through_a_large_file(folder):
     lines = [f'{n},0.9,G,VS2,"{"a line of the note" * 2}\nand\nanother"\n' for n in range(100_000)]
     lines[3], lines[50_000] = '3,0.9,G,VS2,12" chain\n', '50000,0.9,G,VS2,"' + "one, of, many\n" * 150 + '"\n'

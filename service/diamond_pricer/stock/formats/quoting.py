@@ -135,9 +135,9 @@ class Quoting:
         if self._header in later[:-1]:
             return True
         together, apart = [*before, *self._cells_of_line(after)], [before + first, *later]
-        if len(together) == self._usual.width and self._usual.is_like(together):
+        if len(together) in (self._usual.width, len(self._header)):
             # The row is in order as it stands, so only whole rows count against it.
-            apart = [line for line in apart if len(line) >= self._usual.width]
+            apart = [line for line in apart if len(line) >= len(together)]
         return sum(map(self._usual.is_like, apart)) > self._usual.is_like(together)
 
     def _cells_of_line(self, line: str) -> list[str]:

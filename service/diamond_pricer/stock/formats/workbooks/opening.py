@@ -31,13 +31,23 @@ def open_workbook(path: Path, options: ReadingOptions, most_unpacked: int) -> li
         if "encrypted" in str(error):
             raise StockFileError(_HAS_PASSWORD) from None
         raise StockFileError("The file is damaged, or is no workbook. Save it again as xlsx or CSV.") from None
-    tables = [replace(sheet.table(options, allowance), sheets=names) for sheet in _stock_sheets(sheets, options)]
+    tables = [_table(sheet, names, options, allowance) for sheet in _stock_sheets(sheets, options)]
     tables = [table for table in tables if table.rows_about] or tables[:1]
     read = [table.sheet for table in tables]
     if others := [sheet.name for sheet in sheets if sheet.name not in read and sheet.top]:
         cause = f"Read the sheet {', '.join(map(quoted, read))}, and not {', '.join(map(quoted, others[:10]))}."
         tables[0] = replace(tables[0], notes=[Note(cause=cause, remedy=None), *tables[0].notes])
     return tables
+
+
+def _table(sheet: Sheet, names: list[str], options: ReadingOptions, allowance: Allowance) -> Table:
+    try:
+        if not sheet.top:
+            raise StockFileError(f"The sheet {quoted(sheet.name)} is empty.")
+        return replace(sheet.table(options, allowance), sheets=names)
+    except StockFileError as error:
+        error.sheet, error.sheets = sheet.name, names
+        raise
 
 
 def _read(path: Path, wanted: str | None, allowance: Allowance) -> tuple[list[str], list[Sheet]]:
@@ -83,12 +93,12 @@ def _read_wanted(readers: SheetReaders, wanted: str | None) -> tuple[list[str], 
 
 def _stock_sheets(sheets: list[Sheet], options: ReadingOptions) -> list[Sheet]:
     """Those that list stones, the hidden ones only if no other does. Failing that, the likeliest sheet."""
-    filled, named = [sheet for sheet in sheets if sheet.top], options.columns.values()
-    if not filled:
-        raise StockFileError(f"The sheet {quoted(sheets[0].name)} is empty." if sheets else "The workbook is empty.")
-    stock = [sheet for sheet in filled if holds_stock([row.cells for row in sheet.top], named)]
+    named = options.columns.values()
+    if not sheets:
+        raise StockFileError("The workbook has no sheet of cells.")
+    stock = [sheet for sheet in sheets if holds_stock([row.cells for row in sheet.top], named)]
 
     def likelihood(sheet: Sheet) -> tuple[int, int]:
         return find_header([row.cells for row in sheet.top], named)[1], sheet.cells.height
 
-    return [sheet for sheet in stock if not sheet.is_hidden] or stock or [max(filled, key=likelihood)]
+    return [sheet for sheet in stock if not sheet.is_hidden] or stock or [max(sheets, key=likelihood)]
