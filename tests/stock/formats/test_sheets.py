@@ -26,6 +26,7 @@ from tests.stock.formats.files import (
     refusal,
     rows_of,
     saved,
+    scored,
     through_libreoffice,
     zipped,
 )
@@ -104,6 +105,11 @@ def test_an_error_cell_is_not_blank(folder):
 def test_formulas_with_no_stored_value_are_pointed_out(folder):
     (note,) = opened(folder, (SAMPLES / "totals-above-header.xlsx").read_bytes()).notes
     assert note["cause"].startswith("12 formula(s), the first in M5, have no stored value")
+
+
+def test_a_formula_with_no_stored_value_never_makes_a_stone_natural(client):
+    content = saved(new_book(Stock=[[*HEADER, "Lab Grown"], [*STONES[0], "No"], [*STONES[1], '=IF(E3>0,"Yes","No")']]))
+    assert scored(client, content)["quote_status"].to_list() == ["ok", "invalid"]
 
 
 def test_comments_are_read_by_row(folder):

@@ -1,5 +1,6 @@
 """A sheet's filled cells, and the table that they make."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -25,7 +26,7 @@ from diamond_pricer.stock.formats.table import (
     without_blank_rows,
 )
 from diamond_pricer.stock.formats.workbooks.references import Range, column_letters
-from diamond_pricer.stock.layout.headers import HEADER_WITHIN
+from diamond_pricer.stock.layout.headers import HEADER_WITHIN, meanings
 from diamond_pricer.stock.options import ReadingOptions
 
 Numbers = NDArray[np.int64]
@@ -36,6 +37,9 @@ _SCHEMA = {"row": pl.Int32, "column": pl.Int32, "text": pl.String}
 _CELLS_IN_A_PART = 20_000
 # Empty columns are kept where they are few enough to be spacers.
 _WIDEST_SPACER = 10
+# A stone with these fields blank is priced as one natural, untreated, round stone.
+_BLANK_IS_AN_ANSWER = {"origin", "lab_grown", "natural", "treated", "untreated", "shape", "quantity"}
+_NO_VALUE = "#VALUE!"
 
 
 class BlankFormula(NamedTuple):
@@ -116,9 +120,14 @@ class Sheet:
         filled_down = self._size_filled_down()
         allowance.spend(filled_down)
         size = batch_rows(len(columns), (self.cells.estimated_size() + filled_down) / len(self._rows))
+        unknown = self._unknown_cells(dict(zip(columns.tolist(), headers, strict=True)))
 
         def stones(numbers: Numbers) -> NumberedRows:
-            return without_blank_rows(NumberedRows(pl.Series(numbers), self._frame(numbers, columns)))
+            cells = self._frame(numbers, columns).with_columns(
+                pl.when(pl.Series(np.isin(numbers, marked))).then(pl.lit(_NO_VALUE)).otherwise(name).alias(name)
+                for name, marked in unknown.items()
+            )
+            return without_blank_rows(NumberedRows(pl.Series(numbers), cells))
 
         def read() -> Iterator[NumberedRows]:
             return (stones(rows[start : start + size]) for start in range(0, len(rows), size))
@@ -161,9 +170,8 @@ class Sheet:
     def _columns_of(self, rows: Numbers) -> Numbers:
         """The columns that these rows fill, or that are merged down into them."""
         merged = self._merged_down
-        reaches = np.searchsorted(rows := np.sort(rows), merged["top"]) < np.searchsorted(
-            rows, merged["bottom"], "right"
-        )
+        rows = np.sort(rows)
+        reaches = np.searchsorted(rows, merged["top"]) < np.searchsorted(rows, merged["bottom"], "right")
         columns = np.concatenate([self._cell_columns[self._cells_in(rows)], merged["column"].to_numpy()[reaches]])
         return np.flatnonzero(np.bincount(columns))
 
@@ -209,6 +217,16 @@ class Sheet:
         filled = self._columns_of(np.append(rows, margins.header.number)).tolist()
         return frozenset([*filled, *formulas]).union(*(range(left, right + 1) for left, right in spans))
 
+    def _unknown_cells(self, headers: Mapping[int, str]) -> dict[str, list[int]]:
+        """By the frames' column, the rows whose formula has no stored value, where a blank would be an answer."""
+        names = zip(positions(len(headers)), headers.items(), strict=True)
+        risky = {column: name for name, (column, header) in names if meanings(header).keys() & _BLANK_IS_AN_ANSWER}
+        unknown = defaultdict(list)
+        for cell in self.blank_formulas:
+            if cell.column in risky and not cell.has_value:
+                unknown[risky[cell.column]].append(cell.row)
+        return unknown
+
     def _formula_notes(self, margins: Margins) -> list[Note]:
         cells = [
             cell for cell in self.blank_formulas if not cell.has_value and margins.first <= cell.row <= margins.last
@@ -217,8 +235,8 @@ class Sheet:
             return []
         row, column, _ = cells[0]
         cause = (
-            f"{len(cells):,} formula(s), the first in {column_letters(column)}{row}, have no stored value and were "
-            "read as blank. Open the workbook in a spreadsheet program and save it to store their values."
+            f"{len(cells):,} formula(s), the first in {column_letters(column)}{row}, have no stored value, so they "
+            "could not be read. Open the workbook in a spreadsheet program and save it to store their values."
         )
         return [Note(cause=cause, remedy=None)]
 
