@@ -199,3 +199,15 @@ def test_every_stock_sheet_is_merged(tmp_path):
     write_sheets(tmp_path / "a.xlsx", Natural=made_up_stock(5), Grown=made_up_stock(7, lab_grown=1))
     stock = merge_files([tmp_path / "a.xlsx"], ReadingOptions())
     assert merged_table(stock)["origin"].to_list() == ["natural"] * 5 + ["lab-grown"] * 7
+
+
+def test_a_placeholder_is_no_report_number(feed, merge):
+    numbers = pl.Series([" 2141438171", "2141438172.0", "N/A", "0", *map(str, range(5141438100, 5141438116))])
+    stock = merge(feed("a.csv", **{"Certificate Number": numbers}))
+    assert stock.report_number[:4].to_list() == ["2141438171", "2141438172", None, None]
+
+
+def test_a_feed_that_came_empty_gets_a_note(feed, merge, tmp_path):
+    (tmp_path / "b.csv").write_text("Carat,Color,Clarity,Total Price\n")
+    stock = merge(feed("a.csv", Currency="EUR"), tmp_path / "b.csv")
+    assert (len(stock), stock.notes) == (20, ("b.csv has no stones.",))

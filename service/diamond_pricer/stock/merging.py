@@ -142,7 +142,10 @@ def _read_file(feed: Feed, sha256: str, readings: Sequence[Reading], task: Task,
             _check_size(sum(map(len, parts)), most_rows)
     stones = ListedStones.concatenate(parts)
     dates = read_dates(stones.details["date"], feed.date_order)
+    # A spreadsheet may hold the number as a decimal. N/A or 0 is none, or it would make many stones one.
+    report_number = pl.col("report_number").str.strip_chars().str.strip_suffix(".0")
     details = stones.details.with_columns(
+        report_number=pl.when(report_number.str.contains("[1-9]")).then(report_number),
         supplier=pl.col("supplier").str.strip_chars().replace("", None).fill_null(feed.supplier or feed.name),
         date=dates.days.cast(pl.String).fill_null(stones.details["date"]),
     )
@@ -183,4 +186,5 @@ def _merge(read: Sequence[_ReadFile], task: Task, exchange: ExchangeRates | None
         for file in priced
         if file.currency != currency
     ]
+    notes += [f"{file.name} has no stones." for file in files if not file.rows]
     return MergedStock(files, stones, currency, np.where(foreign, np.nan, stones.asking), messages, month, (*notes,))
