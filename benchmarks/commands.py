@@ -3,49 +3,103 @@
 import subprocess
 import tempfile
 import time
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from statistics import median
+from typing import NamedTuple
 
 import polars as pl
 
-from benchmarks.common import ENVIRONMENT, PEERS, TURNS, check_prices, print_table, python_of, stock
+from benchmarks.common import ENVIRONMENT, OURS, PEERS, RELEASED, check_prices, print_table, program_of, stock
 from tests.commands import COMMAND
+
+COMMANDS = {OURS: COMMAND, RELEASED: program_of(RELEASED, "diamond-pricer")}
+
+
+class Cost(NamedTuple):
+    seconds: float
+    mebibytes: float
 
 
 def measured(*command):
-    """Seconds, and peak memory in MiB. A child's own peak would include its parent's at the fork."""
+    """GNU time gives the peak memory: a child's own figure would include its parent's at the fork."""
     with tempfile.NamedTemporaryFile("r") as report:
         started = time.perf_counter()
         timed = ["/usr/bin/time", "-f", "%M", "-o", report.name, *map(str, command)]
-        subprocess.run(timed, cwd=PEERS, env=ENVIRONMENT, check=True, capture_output=True)
-        return time.perf_counter() - started, int(report.read()) / 1024
+        done = subprocess.run(timed, cwd=PEERS, env=ENVIRONMENT, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return Cost(time.perf_counter() - started, int(report.read()) / 1024)
 
 
-def _in_turns(commands, turns=TURNS):
-    runs = [[measured(*command) for command in commands.values()] for _ in range(turns)]
-    return {
-        name: [*map(median, zip(*own, strict=True))]
-        for name, own in zip(commands, zip(*runs, strict=True), strict=True)
-    }
+@contextmanager
+def _scratch():
+    with tempfile.TemporaryDirectory() as folder:
+        yield Path(folder)
 
 
-def against_scripts():
-    with tempfile.TemporaryDirectory() as scratch:
-        source, target = Path(scratch, "stock.csv"), Path(scratch, "priced.csv")
-        stones = stock(1_000_000)
-        stones.write_csv(source)
-        commands = {"diamond-pricer": [COMMAND, "score", source, "-o", target]}
-        commands |= {f"{p} and XGBoost": [python_of(p), f"with_{p}.py", source, target] for p in ("pandas", "polars")}
-        for name, command in commands.items():
-            measured(*command)
-            check_prices(name, pl.read_csv(target, columns=["quote_price"])["quote_price"].fill_null(0), stones)
-        results = _in_turns(commands)
-    ours = results["diamond-pricer"][0]
+def _costs(plan, commands):
+    return plan.medians({name: partial(lambda c: measured(*c)._asdict(), c) for name, c in commands.items()})
+
+
+def _print_against_ours(title, costs):
     rows = (
-        [name, f"{seconds:.2f}", f"{seconds / ours:.2f}×", f"{memory:.0f}"]
-        for name, (seconds, memory) in results.items()
+        [name, f"{cost['seconds']:.2f}", f"{cost['seconds'] / costs[OURS]['seconds']:.2f}×", f"{cost['mebibytes']:.0f}"]
+        for name, cost in costs.items()
     )
-    print_table("A million-row CSV", ["Seconds", "Against ours", "MiB"], rows)
+    print_table(title, ["Seconds", "Against ours", "MiB"], rows)
+
+
+def against_scripts(plan):
+    with _scratch() as folder:
+        source, stones = folder / "stock.csv", stock(plan.rows(1_000_000))
+        stones.write_csv(source)
+        commands = {name: [command, "score", source, "-o"] for name, command in COMMANDS.items()}
+        commands |= {f"{p} and XGBoost": [program_of(p), f"with_{p}.py", source] for p in ("pandas", "polars")}
+        costs = _costs(plan, {name: [*command, folder / f"{name}.csv"] for name, command in commands.items()})
+        for name in commands:
+            check_prices(name, pl.read_csv(folder / f"{name}.csv", columns=["quote_price"])["quote_price"], stones)
+    _print_against_ours("A million-row CSV", costs)
+
+
+def workbooks(plan):
+    with _scratch() as folder:
+        stones = stock(plan.rows(100_000), seed=3)
+        stones.write_csv(folder / "stock.csv")
+        commands = {n: [c, "score", folder / "stock.csv", "-o", folder / f"{n}.xlsx"] for n, c in COMMANDS.items()}
+        costs = _costs(plan, commands)
+        for name in commands:
+            check_prices(name, pl.read_excel(folder / f"{name}.xlsx")["quote_price"], stones)
+        _print_against_ours("100,000 rows of CSV to a workbook", costs)
+
+        source, stones = folder / "stock.xlsx", stones[:20_000]
+        stones.write_excel(source)
+        commands = {OURS: [COMMAND, "score", source, "-o", folder / f"{OURS}.xlsx"]}
+        # openpyxl is handed our finished columns, so it only has to add them.
+        measured(*commands[OURS])
+        added = pl.read_excel(folder / f"{OURS}.xlsx").select("^quote_.*$")
+        added.write_json(folder / "added.json")
+        script = [program_of("openpyxl"), "with_openpyxl.py", source, folder / "added.json", folder / "openpyxl.xlsx"]
+        commands["openpyxl"] = script
+        costs = _costs(plan, commands)
+        for name in commands:
+            priced = pl.read_excel(folder / f"{name}.xlsx")
+            assert priced.columns == [*stones.columns, *added.columns], name
+            check_prices(name, priced["quote_price"], stones)
+        _print_against_ours("A 20,000-row workbook, back as itself", costs)
+
+
+def training(plan):
+    with _scratch() as folder:
+        source, unseen = folder / "stock.csv", stock(1000, seed=5)
+        stock(plan.rows(5000), seed=4).write_csv(source)
+        unseen.write_csv(folder / "unseen.csv")
+        costs = _costs(plan, {name: [c, "train", source, "--models", folder / name] for name, c in COMMANDS.items()})
+        for name, command in COMMANDS.items():
+            model = ["--models", folder / name, "--model", "price:1"]
+            measured(command, "score", folder / "unseen.csv", "-o", folder / "priced.csv", *model)
+            priced = pl.read_csv(folder / "priced.csv", infer_schema_length=None).drop_nulls("quote_price")
+            check_prices(name, priced["quote_price"], priced)
+    _print_against_ours("Training on 5,000 stones", costs)
 
 
 def trade_file(rows):
@@ -65,33 +119,45 @@ def trade_file(rows):
     )
 
 
-def each_command():
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        for rows in (10, 100, 5000, 100_000):
-            stock(rows, seed=2).write_csv(folder / f"{rows}.csv")
-        stock(100_000, seed=2).write_excel(folder / "stock.xlsx")
-        stock(1_000_000, seed=2).write_parquet(folder / "stock.parquet")
-        trade_file(100_000).write_csv(folder / "trade.csv")
+def _as_xml(stones):
+    rows = ("".join(f"<{name}>{value}</{name}>" for name, value in row.items()) for row in stones.to_dicts())
+    return "<stock>" + "".join(f"<stone>{row}</stone>\n" for row in rows) + "</stock>"
 
-        def score(source, kind):
-            return [COMMAND, "score", folder / source, "-o", folder / f"out.{kind}"]
+
+def each_command(plan):
+    with _scratch() as folder:
+        large = stock(plan.rows(100_000), seed=2)
+        for name, stones in (("small", large[:10]), ("large", large)):
+            stones.write_csv(folder / f"{name}.csv")
+            stones.write_json(folder / f"{name}.json")
+            stones.write_excel(folder / f"{name}.xlsx")
+            (folder / f"{name}.xml").write_text(_as_xml(stones))
+        large[:100].write_csv(folder / "hundred.csv")
+        stock(plan.rows(1_000_000), seed=2).write_parquet(folder / "stock.parquet")
+        trade_file(plan.rows(100_000)).write_csv(folder / "trade.csv")
+
+        def score(source, kind="csv"):
+            return ["score", folder / source, "-o", folder / f"out.{kind}"]
 
         commands = {
-            "`--help`": [COMMAND, "--help"],
-            "`models list`": [COMMAND, "models", "list"],
-            "`score`, 10 rows of CSV": score("10.csv", "csv"),
-            "`score`, 100,000 rows of CSV": score("100000.csv", "csv"),
-            "`score`, 100,000 rows of a 60-column trade file": score("trade.csv", "csv"),
-            "`score`, 100,000 rows, xlsx to CSV": score("stock.xlsx", "csv"),
-            "`score`, 100,000 rows, xlsx to xlsx": score("stock.xlsx", "xlsx"),
-            "`score`, a million rows of Parquet": score("stock.parquet", "parquet"),
-            **{
-                f"`train`, {n:,} stones": [COMMAND, "train", folder / f"{n}.csv", "--models", folder / "m"]
-                for n in (100, 5000)
-            },
+            "`--help`": ["--help"],
+            "`models list`": ["models", "list"],
+            "`price`": ["price", "--carat", 1.01, "--color", "G", "--clarity", "VS2"],
         }
-        results = _in_turns(commands, turns=3)
-    print_table(
-        "Command", ["Seconds", "MiB"], ([name, f"{s:.2f}", f"{memory:.0f}"] for name, (s, memory) in results.items())
-    )
+        for size, rows in (("small", "10 rows"), ("large", "100,000 rows")):
+            commands |= {f"`score`, {rows} of {k}": score(f"{size}.{k.lower()}") for k in ("CSV", "JSON", "XML")}
+            feeds = [folder / f"{size}.csv", folder / f"{size}.json"]
+            commands |= {
+                f"`score`, {rows}, xlsx to CSV": score(f"{size}.xlsx"),
+                f"`score`, {rows}, xlsx to xlsx": score(f"{size}.xlsx", "xlsx"),
+                f"`merge`, two files of {rows}": ["merge", *feeds, "-o", folder / "merged.csv"],
+                f"`evaluate`, {rows}": ["evaluate", folder / f"{size}.csv"],
+            }
+        commands |= {
+            "`score`, 100,000 rows of a 60-column trade file": score("trade.csv"),
+            "`score`, a million rows of Parquet": score("stock.parquet", "parquet"),
+            "`train`, 100 stones": ["train", folder / "hundred.csv", "--models", folder / "models"],
+        }
+        costs = _costs(plan, {name: [COMMAND, *arguments] for name, arguments in commands.items()})
+    rows = ([name, f"{cost['seconds']:.2f}", f"{cost['mebibytes']:.0f}"] for name, cost in costs.items())
+    print_table("Command", ["Seconds", "MiB"], rows)

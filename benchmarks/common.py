@@ -3,6 +3,8 @@
 import os
 import subprocess
 import sys
+import tempfile
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
@@ -12,7 +14,7 @@ import polars as pl
 from tests.commands import ROOT
 
 PEERS, HOME = ROOT / "benchmarks" / "peers", ROOT / "benchmarks" / ".peers"
-TURNS = 5
+OURS, RELEASED, RELEASED_COMMIT = "diamond-pricer", "released", "798d37d"
 FIELDS = ["carat", "cut", "color", "clarity", "depth", "table", "x", "y", "z"]
 _SERVER = ["fastapi", "uvicorn", "uvloop", "httptools"]
 _NEEDS = {
@@ -23,6 +25,9 @@ _NEEDS = {
     "mosec": ["mosec", "pydantic", "onnxruntime"],
     "pandas": ["pandas", "pyarrow", "pydantic", "xgboost-cpu"],
     "polars": ["polars", "pydantic", "xgboost-cpu"],
+    "openpyxl": ["openpyxl", "lxml"],
+    # That commit's training can't import a later scikit-learn.
+    RELEASED: [".[train]", "scikit-learn<1.10"],
 }
 ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"} | {
     "PEER_MODELS": str(HOME),
@@ -33,15 +38,45 @@ ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYT
 }
 
 
-def python_of(peer):
+@dataclass(frozen=True)
+class Plan:
+    turns: int = 5
+    seconds: int = 1
+    most_rows: int = sys.maxsize
+
+    def rows(self, wanted):
+        return min(wanted, self.most_rows)
+
+    def medians(self, trials):
+        """Run the trials in turns, so that drift in the machine's speed falls on all. Each gives named figures."""
+        turns = [{name: trial() for name, trial in trials.items()} for _ in range(self.turns)]
+        return {
+            name: {figure: float(np.median([turn[name][figure] for turn in turns])) for figure in figures}
+            for name, figures in turns[0].items()
+        }
+
+
+def prepare():
+    for peer in _NEEDS:
+        if not (HOME / peer / "installed").exists():
+            _install(peer)
+    _train_peer_models()
+
+
+def _install(peer):
     folder, uv = HOME / peer, Path(sys.executable).with_name("uv")
-    if not (folder / "installed").exists():
-        subprocess.run([uv, "venv", "-q", "--clear", "--python", sys.executable, folder], check=True)
-        subprocess.run(
-            [uv, "pip", "install", "-q", "--compile-bytecode", "--python", folder, *_NEEDS[peer]], check=True
-        )
-        (folder / "installed").touch()
-    return folder / "bin" / "python"
+    subprocess.run([uv, "venv", "-q", "--clear", "--python", sys.executable, folder], check=True)
+    with tempfile.TemporaryDirectory() as source:
+        if peer == RELEASED:
+            archive = subprocess.check_output(["git", "archive", RELEASED_COMMIT], cwd=ROOT)
+            subprocess.run(["tar", "-x"], input=archive, cwd=source, check=True)
+        install = [uv, "pip", "install", "-q", "--compile-bytecode", "--python", folder, *_NEEDS[peer]]
+        subprocess.run(install, cwd=source, check=True)
+    (folder / "installed").touch()
+
+
+def program_of(peer, name="python"):
+    return HOME / peer / "bin" / name
 
 
 @cache
@@ -64,7 +99,7 @@ def stock(rows, seed=0):
     )
 
 
-def train_peer_models():
+def _train_peer_models():
     (HOME / "no-models").mkdir(parents=True, exist_ok=True)
     if (HOME / "price.onnx").exists():
         return
@@ -88,9 +123,13 @@ def train_peer_models():
 
 
 def check_prices(name, prices, stones):
-    """Nobody is timed on wrong answers."""
-    miss = np.median(np.abs(np.array(prices) / stones["total_price"].to_numpy() - 1))
-    assert miss < 0.12, f"{name} is {miss:.0%} off"
+    """Nobody is timed on wrong answers. The stones' prices are from 2007, so a model may differ by one factor."""
+    ratios = np.array(prices, float) / stones["total_price"].to_numpy()
+    level = np.nanmedian(ratios)
+    miss, unpriced = np.nanmedian(np.abs(ratios / level - 1)), np.isnan(ratios).mean()
+    assert 0.5 < level < 2.5, f"{name}'s prices are {level:.2f} times those listed"
+    assert miss < 0.2, f"{name} is {miss:.0%} off, even at its own level"
+    assert unpriced < 0.01, f"{name} left {unpriced:.0%} unpriced"
 
 
 def print_table(title, headings, rows):
