@@ -1,5 +1,6 @@
 """The command line: whole processes on all cores, start-up included."""
 
+import logging
 import subprocess
 import tempfile
 import time
@@ -14,6 +15,8 @@ from benchmarks.common import ENVIRONMENT, OURS, PEERS, RELEASED, check_prices, 
 from tests.commands import COMMAND
 
 COMMANDS = {OURS: COMMAND, RELEASED: program_of(RELEASED, "diamond-pricer")}
+# It warns of each empty column.
+logging.getLogger("fastexcel").setLevel(logging.ERROR)
 
 
 class Cost(NamedTuple):
@@ -37,8 +40,12 @@ def _scratch():
         yield Path(folder)
 
 
+def _figures(command):
+    return measured(*command)._asdict()
+
+
 def _costs(plan, commands):
-    return plan.medians({name: partial(lambda c: measured(*c)._asdict(), c) for name, c in commands.items()})
+    return plan.medians({name: partial(_figures, command) for name, command in commands.items()})
 
 
 def _print_against_ours(title, costs):
