@@ -45,6 +45,8 @@ def test_a_workbook_comes_back_as_itself_with_every_stock_sheet_priced(client):
     assert [priced[name]["E3"].value > 0 for name in ("Antwerp", "Mumbai")] == [True, True]
     assert client.post("/score/summary", content=body.getvalue()).json()["rows"] == 4
     assert client.post("/score?format=csv", content=body.getvalue()).json()["remedy"]["option"] == "sheet"
+    problem = client.post("/score?sheet=Mumbai&column=carat=", content=body.getvalue()).json()
+    assert (problem["sheet"], problem["sheets"]) == ("Mumbai", ["Sheet", "Antwerp", "Mumbai"])
 
 
 def test_columns_may_be_named(client):

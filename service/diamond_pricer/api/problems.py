@@ -47,6 +47,8 @@ class Problem(TypedDict):
     errors: list[Fault]
     cause: NotRequired[str]
     remedy: NotRequired[Remedy | None]
+    sheet: NotRequired[str | None]
+    sheets: NotRequired[list[str]]
     columns: NotRequired[list[ColumnReading]]
 
 
@@ -82,4 +84,5 @@ def problem_for(error: Exception) -> Problem:
     )
     if isinstance(error, StockFileError):
         problem.update({"cause": error.cause, "remedy": error.remedy, "columns": error.columns})
+        problem.update({"sheet": error.sheet, "sheets": list(error.sheets)})
     return problem

@@ -24,5 +24,4 @@ class Settings:
     request_seconds: float = 30
     drain_seconds: float = 0.5
     access_log: bool = True
-    # Log only warnings and errors. For callers of `run_worker`.
     quiet: bool = False

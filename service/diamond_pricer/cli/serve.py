@@ -47,6 +47,9 @@ def serve(
     access_log: Annotated[
         bool, Option(envvar="DIAMOND_PRICER_ACCESS_LOG", help="Log successful requests too.")
     ] = Settings.access_log,
+    quiet: Annotated[
+        bool, Option("--quiet", envvar="DIAMOND_PRICER_QUIET", help="Log only warnings and errors.")
+    ] = Settings.quiet,
 ) -> None:
     """Run the HTTP service and its dashboard."""
     from diamond_pricer.api.server.supervisor import run
@@ -76,5 +79,6 @@ def serve(
         request_seconds=request_seconds,
         drain_seconds=drain_seconds,
         access_log=access_log,
+        quiet=quiet,
     )
     run(settings)

@@ -1,6 +1,7 @@
 """The routes that take a stock file."""
 
 import asyncio
+import pickle
 from collections.abc import AsyncIterator
 from contextlib import ExitStack
 from functools import partial
@@ -41,7 +42,8 @@ async def _score(request: Request, query: FileQuery, folder: Path, target: Path 
     await service.load(query.model)
     price, cut = service.pricer.both_models(query.model)
     await save_body(request, source, service.settings.max_file_mb * MB)
-    job = partial(score_upload, source, target, query.format, options, [price.model, cut.model], service.settings)
+    models = pickle.dumps((price.model, cut.model))
+    job = partial(score_upload, source, target, query.format, options, models, service.settings)
     outcome = await while_connected(request, service.scorer.run(job))
     if target is not None:
         service.metrics.answered(price, outcome.summary["counts"]["ok"], outcome.sample)
