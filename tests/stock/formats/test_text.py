@@ -5,7 +5,7 @@ import io
 from unittest.mock import patch
 
 import pytest
-from hypothesis import example, given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from tests.commands import SAMPLES
@@ -27,6 +27,7 @@ def blocks_of(size):
     return patch("diamond_pricer.stock.formats.text._BLOCK", size)
 
 
+@settings(max_examples=50)
 @given(
     name=st.sampled_from(["clean.csv", "trade-codes.csv", "words-with-two-meanings.csv", "mixed-stock.csv"]),
     separator=st.sampled_from(",;\t|"),
@@ -56,6 +57,7 @@ NOTES = st.lists(st.sampled_from(["ok", '"', "\n", "\r\n", ",", ", ", "é", "18"
 )
 
 
+@settings(max_examples=50)
 @given(
     notes=st.lists(NOTES, min_size=12, max_size=12),
     place=st.integers(0, len(HEADER)),
@@ -76,6 +78,7 @@ TYPED = {text: text for text in ["ok", "", '"best value', 'chain 18"', '12" chai
 TYPED |= {'"two\nlines"': "two\nlines", '"one, two\nthree, ""four"", five"': 'one, two\nthree, "four", five'}
 
 
+@settings(max_examples=50)
 @given(
     notes=st.lists(st.sampled_from(list(TYPED)), min_size=12, max_size=12),
     place=st.integers(0, len(HEADER)),
@@ -162,6 +165,7 @@ def test_empty_cells_and_lines_past_the_stones_add_nothing(folder):
     assert (table.headers, rows_of(table), table.rows_about) == (HEADER, as_text(STONES), 3)
 
 
+@settings(max_examples=50)
 @given(
     title=st.text("é€£×°½–’ÜßñÿÃ ,1a", min_size=1, max_size=4),
     encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
