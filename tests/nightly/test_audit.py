@@ -5,6 +5,7 @@ import openpyxl
 import polars as pl
 import pytest
 
+import diamond_pricer
 from diamond_pricer import Pricer
 from diamond_pricer.stock.audit import audit_stock
 from diamond_pricer.stock.merging import merge_files
@@ -38,7 +39,7 @@ def written(audit, kind="csv"):
     return file.getvalue()
 
 
-def test_a_flagged_stone_says_how_far_off_how_sure_and_on_how_many_likes(audit, tmp_path):
+def test_a_flagged_stone_says_how_far_off_how_sure_and_on_how_many_likes(audit, dealer_models, tmp_path):
     stock = planted(50, 11, row3=0.6, row8=10.0)
     stock.write_csv(tmp_path / "a.csv")
     result = audit(tmp_path / "a.csv", set_aside=[8])
@@ -55,6 +56,7 @@ def test_a_flagged_stone_says_how_far_off_how_sure_and_on_how_many_likes(audit, 
     assert table["quote_message"][8].endswith("Not learnt from. It looks mistyped.")
     has_rank = table["quote_message"].str.starts_with("Rank").fill_null(False)
     assert has_rank.equals(table["quote_verdict"] != "fair")
+    assert diamond_pricer.score(table, dealer_models)["quote_price"].equals(table["quote_price"])
 
 
 def test_several_files_come_back_merged_and_need_not_still_exist(audit, tmp_path):

@@ -24,7 +24,20 @@ def test_dates_are_read_rightly_or_not_at_all(days, form):
     assert bool(found.doubt) == in_doubt
 
 
-@pytest.mark.parametrize("cell", ["2025-03", "03/2025", "March 2025", "1st Mar 2025", "45717", "2025年3月1日"])
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "2025-03",
+        "03/2025",
+        "1740830400",
+        "1740830400000",
+        "Sat, 01 Mar 2025 10:00:00 GMT",
+        "March 2025",
+        "1st Mar 2025",
+        "45717",
+        "2025年3月1日",
+    ],
+)
 def test_other_ways_to_write_a_date(cell):
     assert read(cell, None, "n/a").days.to_list() == [date(2025, 3, 1), None, None]
 

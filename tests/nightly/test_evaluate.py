@@ -44,12 +44,13 @@ def test_it_says_when_a_model_was_trained_on_that_very_file(dealer_models, tmp_p
     assert done.stdout.splitlines()[1].split()[:2] == ["all", "600"]
 
 
-def test_prices_in_another_currency_are_not_compared(dealer_models, tmp_path):
-    made_up_stock(20).write_csv(tmp_path / "a.csv")
-    stock = merge_files([tmp_path / "a.csv"], ReadingOptions.parse(currency="GBP"))
+@pytest.mark.parametrize("currency", ["GBP", "$"])
+def test_prices_in_another_currency_are_not_compared(dealer_models, tmp_path, currency):
+    made_up_stock(20).with_columns(Currency=pl.lit(currency)).write_csv(tmp_path / "a.csv")
+    stock = merge_files([tmp_path / "a.csv"], ReadingOptions())
     (result,) = evaluate_models(stock, [Pricer.load(dealer_models).model("price")])["models"]
     assert (result["priced"], result["mean_error"], result["segments"]["shape"]) == (0, None, {})
-    assert result["notes"] == ["price:1 prices in EUR, so it can't be compared with prices in GBP."]
+    assert result["notes"] == [f"price:1 prices in EUR, so it can't be compared with prices in {currency}."]
 
 
 def test_a_file_without_prices_is_refused(tmp_path):

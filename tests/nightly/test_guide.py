@@ -36,7 +36,7 @@ def test_a_good_night_goes_live_and_a_night_in_cents_does_not(tmp_path):
 
     done = night(1)
     assert done.returncode == 0, done.stderr
-    priced = pl.read_csv(tmp_path / "priced.csv")
+    priced = pl.read_csv(tmp_path / "priced.csv", infer_schema_length=None)
     ratios = dict(priced.group_by("supplier").agg(pl.col("quote_asking_ratio").median()).rows())
     assert ratios == pytest.approx({"Antwerp": 1, "Surat": 1, "new-york.json": 1}, abs=0.03)
     assert priced["quote_currency"].unique().to_list() == ["USD"]
@@ -46,4 +46,4 @@ def test_a_good_night_goes_live_and_a_night_in_cents_does_not(tmp_path):
     assert done.returncode != 0
     assert "not promoted" in done.stderr
     assert Pricer.load(models).model("price").label == "price:1"
-    assert pl.read_csv(tmp_path / "priced.csv").equals(priced)
+    assert pl.read_csv(tmp_path / "priced.csv", infer_schema_length=None).equals(priced)

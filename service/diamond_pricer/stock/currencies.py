@@ -10,6 +10,7 @@ import polars as pl
 from diamond_pricer.errors import StockFileError, remedy
 from diamond_pricer.stock.listed import ListedStones
 from diamond_pricer.stock.rows.cells import distinct
+from diamond_pricer.stones.messages import Mask
 from diamond_pricer.stones.money import could_be
 
 # The trade quotes in this currency unless it says otherwise.
@@ -59,9 +60,19 @@ def convert(stones: ListedStones, own: str | None, target: str | None, rates: Ma
     meant = [own if not name or could_be(name, own) else _USUAL_CURRENCY if name == "$" else name for name in written]
     known = {**rates, target or _USUAL_CURRENCY: 1.0}
     rate = np.array([known.get(name, 1.0) for name in meant])[which]
+    # With no target, a bare $ stays, since it still rules out a model that prices in euros.
+    codes = [
+        (target or as_written or None) if name in known else name
+        for name, as_written in zip(meant, written, strict=True)
+    ]
     return replace(
         stones,
         asking=np.where(rate == 1, stones.asking, (stones.asking * rate).round(2)),
         list_price=np.where(rate == 1, stones.list_price, (stones.list_price * rate).round(2)),
-        currency=pl.Series([target if name in known else name for name in meant], dtype=pl.String).gather(which),
+        currency=pl.Series(codes, dtype=pl.String).gather(which),
     )
+
+
+def is_foreign(currencies: pl.Series, target: str | None) -> Mask:
+    """The rows that `convert` had no rate for."""
+    return (~currencies.is_in([target] if target else ["$", _USUAL_CURRENCY])).fill_null(False).to_numpy()

@@ -56,13 +56,17 @@ def read_dates(cells: pl.Series, order: DateOrder | None = None) -> Dates:
 
 def _parse(texts: pl.Series, ordered_formats: tuple[str, ...]) -> pl.Series:
     without_time = pl.first().str.replace(r"[T ]\d\d?:\d\d.*", "").str.replace(r"(\d)(st|nd|rd|th)\b", "$1")
-    words = without_time.str.replace_all(r"[-/.,年月日\s]+", " ").str.strip_chars()
+    without_weekday = without_time.str.replace(r"(?i)^\s*(mon|tue|wed|thu|fri|sat|sun)[a-z]*", "")
+    words = without_weekday.str.replace_all(r"[-/.,年月日\s]+", " ").str.strip_chars()
     serial = pl.first().str.extract(r"^\s*(\d{5})(?:\.\d+)?\s*$").cast(pl.Int64)
+    # Since 1970. Some feeds count milliseconds.
+    seconds = pl.first().str.extract(r"^\s*(\d{10})(?:\d{3})?\s*$").cast(pl.Int64)
     candidates = [
         # Months come first, since "March 2025" would also pass for March 20, 25.
         *((words + " 1").str.to_date(f"{form} %d", strict=False) for form in _MONTH_FORMATS),
         *(words.str.to_date(form, strict=False) for form in (*_CLEAR_FORMATS, *ordered_formats)),
         pl.lit(_SPREADSHEET_EPOCH) + pl.duration(days=serial),
+        pl.from_epoch(seconds).dt.date(),
     ]
     years = (_FIRST_YEAR, date.today().year + 1)
     plausible = [pl.when(day.dt.year().is_between(*years)).then(day) for day in candidates]

@@ -16,6 +16,7 @@ from diamond_pricer.stock.rows.cells import distinct
 from diamond_pricer.stock.summary import Accuracy
 from diamond_pricer.stones.fields import COLUMN
 from diamond_pricer.stones.kinds import Floats
+from diamond_pricer.stones.money import could_be
 
 # By the weight at which each begins.
 _WEIGHTS = {"under 0.5 ct": 0, "0.5 to 1 ct": 0.5, "1 to 1.5 ct": 1, "1.5 to 2 ct": 1.5, "2 ct and over": 2}
@@ -93,6 +94,7 @@ def _notes(stock: MergedStock, model: PriceModel) -> list[str]:
     notes, currency = [], model.manifest.currency
     if names := _trained_on(stock, model):
         notes.append(f"{model.label} was trained on {', '.join(names)}, so it will do worse on other stones than here.")
-    if currency and stock.currency and currency != stock.currency:
-        notes.append(f"{model.label} prices in {currency}, so it can't be compared with prices in {stock.currency}.")
+    written = stock.currency or ("$" if "$" in stock.stones.currency else None)
+    if currency and written and not could_be(written, currency):
+        notes.append(f"{model.label} prices in {currency}, so it can't be compared with prices in {written}.")
     return notes

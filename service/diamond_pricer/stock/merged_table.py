@@ -20,7 +20,7 @@ def merged_table(stock: MergedStock) -> pl.DataFrame:
         "id": details["id"],
         **{name: field_column(stock, name) for name in FIELDS},
         "total_price": stones.asking,
-        "currency": stones.currency,
+        "currency": stones.currency.replace("$", None),
         "quantity": details["quantity"].cast(pl.Int64, strict=False),
         "supplier": details["supplier"],
         "report_number": details["report_number"],

@@ -12,7 +12,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from diamond_pricer.errors import FileTooLarge, Note, StockFileError, remedy
-from diamond_pricer.stock.currencies import ExchangeRates, convert, main_currency, merged_currency
+from diamond_pricer.stock.currencies import ExchangeRates, convert, is_foreign, main_currency, merged_currency
 from diamond_pricer.stock.dates import read_dates
 from diamond_pricer.stock.feeds import Feed, Settings
 from diamond_pricer.stock.formats.source import frame_table, open_tables
@@ -177,7 +177,7 @@ def _merge(read: Sequence[_ReadFile], task: Task, exchange: ExchangeRates | None
     currency = merged_currency([(file.name, file.currency) for file in priced], exchange)
     rates = exchange.rates if exchange else {}
     stones = ListedStones.concatenate([convert(each.stones, each.file.currency, currency, rates) for each in read])
-    foreign = stones.currency.ne_missing(currency).to_numpy() & (stones.asking > 0)
+    foreign = is_foreign(stones.currency, currency) & (stones.asking > 0)
     messages = stones.messages.adding_where(foreign & stones.messages.having("ok"), _OTHER_CURRENCY)
     notes = [
         f"{file.name} is in {file.currency}, converted at {rates[file.currency]:g} {currency}."
