@@ -90,8 +90,7 @@ class Gateway:
             else:
                 raise MethodNotAllowed(handlers)
         except ClientDisconnect:
-            # 499 is the customary status for a client that left.
-            status = 499
+            pass
         except Exception as error:
             if not isinstance(error, PricerError):
                 service.log.failure(error, request_id.decode())
@@ -99,7 +98,8 @@ class Gateway:
                 await send_problem(scope, reply, error)
         finally:
             service.in_progress -= 1
-            self._record(method, route, scope.get("problem"), status, request_id, started)
+            # 499 is the customary status for a request that got no reply.
+            self._record(method, route, scope.get("problem"), status or 499, request_id, started)
 
     def _check_key(self, headers: dict[bytes, bytes]) -> None:
         scheme, _, token = headers.get(b"authorization", b"").partition(b" ")

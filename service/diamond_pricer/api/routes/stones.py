@@ -60,14 +60,15 @@ class StoneRoutes:
         query = read_query(scope, None if by_address else ("model",)) if scope["query_string"] else {}
         body = b"" if by_address else await read_body(scope, receive, MOST_STONE_BYTES)
         model = await self._model(task, query.pop("model")) if "model" in query else self._service.pricer.model(task)
-        try:
-            stone = check_stone(query, task) if by_address else stone_from_json(body, task)
-        except InvalidStone as error:
-            self._metrics.refused(model, "invalid", error.faults[0]["code"])
-            raise
         # A connection that asks twice running has no other request to share a model call with.
         alone, self._last_client = scope["client"] == self._last_client, scope["client"]
-        answer = self._answer(model, (stone,))[0] if alone else await self._gather(model, stone)
+        async with self._places:
+            try:
+                stone = check_stone(query, task) if by_address else stone_from_json(body, task)
+            except InvalidStone as error:
+                self._metrics.refused(model, "invalid", error.faults[0]["code"])
+                raise
+            answer = self._answer(model, (stone,))[0] if alone else await self._gather(model, stone)
         if isinstance(answer, Exception):
             raise answer
         return orjson.dumps(answer)
@@ -80,19 +81,15 @@ class StoneRoutes:
 
     async def _gather(self, model: ServedModel, stone: Stone) -> Any:
         """Stones that arrive in one turn of the event loop share one model call. None waits for a timer."""
-        await self._places.acquire()
-        try:
-            stones, answers = self._gathering.setdefault(model, ([], []))
-            place = len(stones)
-            stones.append(stone)
-            await asyncio.sleep(0)
-            # The first to resume answers for all.
-            if not answers:
-                self._gathering.pop(model, None)
-                answers += self._answer(model, stones)
-            return answers[place]
-        finally:
-            self._places.release()
+        stones, answers = self._gathering.setdefault(model, ([], []))
+        place = len(stones)
+        stones.append(stone)
+        await asyncio.sleep(0)
+        # The first to resume answers for all.
+        if not answers:
+            self._gathering.pop(model, None)
+            answers += self._answer(model, stones)
+        return answers[place]
 
     async def _batch(self, task: Task, scope: Scope, receive: Receive) -> bytes:
         query, most = read_query(scope, ("model", "what_if")), self._service.settings.max_body_mb * MB
