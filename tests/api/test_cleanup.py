@@ -3,13 +3,14 @@
 import os
 import shutil
 import signal
+import subprocess
 from contextlib import ExitStack
 
 import psutil
 import pytest
 
 from tests.api.test_connections import STOCK, post
-from tests.commands import refusal
+from tests.commands import COMMAND, refusal
 from tests.markets import made_up_stock
 from tests.servers import Server, eventually
 from tests.strategies import STONE
@@ -131,3 +132,13 @@ def test_a_worker_that_cant_start_ends_serve_with_its_error(tmp_path, fault, mes
     (tmp_path / "uvicorn.py").write_text(fault)
     environment = os.environ | {"PYTHONPATH": str(tmp_path)}
     assert message in refusal("serve", "--port", 0, "--workers", 2, env=environment, timeout=120)
+
+
+def test_a_score_that_is_hung_up_on_leaves_no_file(tmp_path):
+    made_up_stock(200_000).write_csv(tmp_path / "stock.csv")
+    command = [COMMAND, "score", "stock.csv", "-o", "priced.xlsx"]
+    with subprocess.Popen(command, cwd=tmp_path, env=os.environ | {"TMPDIR": str(tmp_path)}) as scoring:
+        eventually(lambda: len(list(tmp_path.iterdir())) > 1)
+        scoring.send_signal(signal.SIGHUP)
+        assert scoring.wait(60) == 128 + signal.SIGHUP
+    assert [path.name for path in tmp_path.iterdir()] == ["stock.csv"]

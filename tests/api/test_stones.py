@@ -8,9 +8,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from diamond_pricer.registry.store import BUNDLED
 from tests.strategies import STONE, stones
 
 MONEY = ("price", "price_per_carat", "low", "high")
+# Its data has no colour below J, and no lab-grown stone.
+NARROW = {"model": "bundled-price"}
 ROUTES = ["/price", "/cut-class", "/explain", "/price/batch", "/cut-class/batch"]
 
 
@@ -35,7 +38,7 @@ def test_every_interface_gives_the_same_cut(client, pricer, stone):
 
 
 def test_a_quote_has_the_contracts_fields(client):
-    quote = client.post("/price", json=STONE | {"id": "A-7"}).json()
+    quote = client.post("/price", json=STONE | {"id": "A-7"}, params=NARROW).json()
     assert list(quote)[:9] == ["id", *MONEY, "confidence", "similar_stones", "asking_ratio", "asking_percentile"]
     assert list(quote)[9:] == ["verdict", "currency", "price_date", "warnings", "model"]
     assert (quote["id"], quote["model"]) == ("A-7", {"name": "bundled-price", "version": 1})
@@ -43,7 +46,7 @@ def test_a_quote_has_the_contracts_fields(client):
 
 def test_requests_at_once_each_get_their_own_answer(client):
     def ask(number):
-        response = client.post("/price", json=STONE | {"id": number, "color": "GM"[number % 2]})
+        response = client.post("/price", json=STONE | {"id": number, "color": "GM"[number % 2]}, params=NARROW)
         return response.json().get("id", response.status_code)
 
     with ThreadPoolExecutor(16) as pool:
@@ -52,7 +55,7 @@ def test_requests_at_once_each_get_their_own_answer(client):
 
 def test_a_bad_stone_costs_only_its_place_in_a_batch(client):
     batch = [STONE, {"carat": 1}, 7, STONE | {"color": "M"}, STONE | {"x": 9, "y": 9, "z": 5.5}, STONE]
-    results = client.post("/price/batch", json={"stones": batch}).json()["results"]
+    results = client.post("/price/batch", json={"stones": batch}, params=NARROW).json()["results"]
     codes = [result.get("error", {}).get("code") for result in results]
     assert codes == [None, "invalid_stone", "invalid_stone", "unsupported_stone", "invalid_stone", None]
     assert results[1]["error"] == client.post("/price", json=batch[1]).json()
@@ -73,7 +76,7 @@ def test_a_bare_curl_works(server):
 
 def test_problems_name_each_field_and_tell_invalid_from_unsupported(client):
     invalid = client.post("/price", json={"carat": "heavy", "color": "G", "orign": "lab-grown"})
-    unsupported = client.post("/price", json=STONE | {"origin": "lab-grown"})
+    unsupported = client.post("/price", json=STONE | {"origin": "lab-grown"}, params=NARROW)
     assert invalid.status_code == unsupported.status_code == 422
     assert invalid.headers["content-type"] == "application/problem+json"
     assert invalid.json()["type"] != unsupported.json()["type"]
@@ -137,10 +140,11 @@ def test_any_model_can_be_asked_for_and_is_listed(client):
         single = client.post(route, json=STONE, params={"model": entry["name"]}).json()
         batch = client.post(f"{route}/batch", json={"stones": [STONE] * 9}, params={"model": entry["name"]}).json()
         assert single["model"]["name"] == entry["name"]
-        assert batch["results"][-1].get("price") == pytest.approx(single.get("price"), abs=1)
-        assert entry["monotone"] == (entry["name"] == "bundled-price")
+        key, step = ("price", 1) if entry["task"] == "price" else ("probabilities", 2e-4)
+        assert batch["results"][-1][key] == pytest.approx(single[key], abs=step)
+        assert entry["monotone"] == (entry["name"] in ("bundled-price", "bundled-market"))
         assert client.get(f"/models/{entry['name']}/1").json()["metrics"].items() >= entry["metrics"].items()
-    assert len(listed["models"]) == 16
+    assert {entry["name"] for entry in listed["models"]} == {folder.name for folder in BUNDLED.iterdir()}
 
 
 def test_schemathesis_finds_no_fault(server, tmp_path):
