@@ -196,3 +196,17 @@ def test_added_words_added_columns_order_and_format_change_no_stone(data, extras
     else:
         getattr(stock, f"write_{kind}")(content)
     assert Read(content.getvalue()).stones == STONES
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "field", "values"),
+    [
+        ("Intensity", ["Faint", "None"], "fluorescence", ["Faint", "None"]),
+        ("Intensity", ["Vivid", "Faint"], "fancy_intensity", ["Fancy Vivid", "Faint"]),
+        ("Fancy Shape", ["Y", "N"], "color", ["G", "G"]),
+        ("Style", ["BR", "EM"], "shape", ["round", "emerald"]),
+        ("Cut", ["Ideal", "Good", "Oval"], "shape", ["round", "round", "oval"]),
+    ],
+)
+def test_values_choose_among_a_headers_meanings(header, cells, field, values):
+    assert Read(f"Carat,Color,Clarity,{header}\n" + "".join(f"1,G,VS2,{cell}\n" for cell in cells))[field] == values

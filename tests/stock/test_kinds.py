@@ -113,6 +113,13 @@ def test_free_text_is_heeded_and_a_denial_raises_no_alarm(header):
         ("Fracture Filled", "0|1", [NATURAL, TREATED]),
         ("Treatment", "None|none known|CVD|KM|#N/A|see note", [NATURAL, NATURAL, GROWN, TREATED] + ["unreadable"] * 2),
         ("No. of Stones", "1|2", [NATURAL, "several_stones"]),
+        ("Parcel", "N|Y", [NATURAL, "several_stones"]),
+        ("Parcel", "1|40", [NATURAL, "several_stones"]),
+        ("Parcel", "1204|1205", [NATURAL] * 2),
+        ("Lab", "IGI|IGI-LG|GIA", [NATURAL, GROWN, NATURAL]),
+        ("Report No", "2141438167|LG12345", [NATURAL, GROWN]),
+        ("Color Origin", "Natural|Treated|HPHT", [NATURAL, TREATED, TREATED]),
+        ("Stone Type", "Diamond|Emerald|Diamond", [NATURAL, "unreadable", NATURAL]),
         ("Qty", "1|pair", [NATURAL, "several_stones"]),
     ],
 )

@@ -15,6 +15,7 @@ from diamond_pricer.stock.layout.values import Values
 from diamond_pricer.stock.layout.words import header_key
 from diamond_pricer.stock.options import ReadingOptions
 from diamond_pricer.stock.rows import cells
+from diamond_pricer.stones import fancy
 from diamond_pricer.stones.fields import GRADES
 
 # These say what kind of stone it is. Every column of them is heeded, however many there are.
@@ -137,7 +138,7 @@ def _suggested(place: int, header: str, values: Values) -> list[Candidate]:
     confirmed = [
         Candidate(Evidence(match.among_other_words), match, place, name)
         for name, match in possible.items()
-        if fits[name] == best >= 0.5 and not (match.among_other_words and _needs_its_name(name, values))
+        if fits[name] == best >= 0.5 and not (_is_loose(name, match) and _needs_its_name(name, values))
     ]
     if confirmed:
         # Of meanings that fit equally well, as a Cut of P or a Cert of 1234567, the header's first is meant.
@@ -154,10 +155,17 @@ def _by_size(possible: Mapping[str, Match], values: Values) -> Mapping[str, Matc
     return {name: possible[name]}
 
 
+def _is_loose(name: str, match: Match) -> bool:
+    """A Parcel may be a count of stones, or the number of the lot that one came from."""
+    return match.among_other_words or (name == "quantity" and match.rank > 0)
+
+
 def _needs_its_name(name: str, values: Values) -> bool:
-    """Whether the values are too common a sight to confirm a header that has other words too."""
+    """Whether the values are too common a sight to confirm a header that only loosely names the field."""
     if name == "color":
         return not values.has(r"^[D-Z]\b")
+    if name == "fancy_color":
+        return not values.share(lambda cell: fancy.is_fancy(cell.upper()))
     if name == "id":
         return values.column.n_unique() < 0.9 * values.filled
     if name == "supplier":
@@ -174,7 +182,9 @@ def _stands(name: str, match: Match, values: Values) -> bool:
         return not match.among_other_words and not GRADES[name].may_be_ignored
     if values.are_row_numbers or name in ("report_number", "discount") or (name == "lab" and match.rank > 0):
         return False
-    return not match.among_other_words or (name == "shape" and not values.are_numbers)
+    if name == "shape":
+        return match.rank == 0 and not values.are_numbers
+    return not _is_loose(name, match)
 
 
 def _shown(

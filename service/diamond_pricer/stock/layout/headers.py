@@ -39,7 +39,8 @@ _FILE_FIELDS = {
     "natural": FileField("Natural (yes or no)", "Natural,Is Natural,Natural?,Mined,Is Mined"),
     "untreated": FileField("Untreated (yes or no)", "Untreated,No Treatment,Not Treated,Non Treated"),
     "quantity": FileField(
-        "Quantity", "Quantity,Pcs,Pieces,Parcel Stones,Parcel Stone Count,Stone Count,Number of Stones|Stones,Parcel"
+        "Quantity",
+        "Quantity,Pcs,Pieces,Parcel Stones,Parcel Stone Count,Stone Count,Parcel Count,Number of Stones|Stones,Parcel",
     ),
     "id": FileField(
         "Stock number",
@@ -65,7 +66,22 @@ _OTHER_SUBJECTS = frozenset(
     {"crown", "pavilion", "pav", "girdle", "culet", "star", "half", "angle", "ratio", "inclusion", "black", "open"}
     | {"url", "link", "image", "img", "photo", "video", "file", "filename", "pdf", "comment", "comments", "symbols"}
     | {"country", "city", "location", "mine", "rough", "phone", "email", "address"}
-    | {"pair", "matching", "side", "metal", "gold", "ring", "gram", "grams", "range", "group", "from", "to", "sort"}
+    | {
+        "pair",
+        "matching",
+        "side",
+        "metal",
+        "gold",
+        "ring",
+        "g",
+        "gram",
+        "grams",
+        "range",
+        "group",
+        "from",
+        "to",
+        "sort",
+    }
     | {"quote", "score", "rank", "days"}
 )
 _UNITS = {"mm": ("measurements", "x", "y", "z"), "%": ("depth", "table", "discount")}

@@ -18,22 +18,24 @@ _NOT_ASKED = frozenset(
     | {"msrp", "rrp", "insurance", "insured", "appraisal", "appraised", "estimate", "estimated", "predicted", "fair"}
     | {"exchange", "fx", "conversion", "log", "median"}
 )
+# With one of these, a price excluding tax or a buy-now price is asked after all.
+_QUALIFIERS = frozenset({"incl", "including", "excl", "excluding", "ex", "before", "now"})
 # IDEX's asking price per carat and total price.
 _CODES = {"ap": "price_per_carat", "tp": "total_price"}
 _NEUTRAL = frozenset({"carat", "per", "p", "c", "pr", "%", "rapnet", "sale", "sales", "selling", "sell", "sold", "our"})
-WORDS = _PRICE | _TOTAL | _LIST | DISCOUNT | _FINAL | _OTHER_TERMS | _NOT_ASKED | _NEUTRAL
+WORDS = _PRICE | _TOTAL | _LIST | DISCOUNT | _FINAL | _OTHER_TERMS | _NOT_ASKED | _QUALIFIERS | _NEUTRAL | {"cents"}
 
 
 def money_fields(words: frozenset[str]) -> dict[str, int]:
     """The fields of money that these words may name, each with its rank. A currency among them is written `$`."""
     if len(words) == 1 and words <= _CODES.keys():
         return {_CODES[min(words)]: 1}
-    if words & _NOT_ASKED:
+    if words & _NOT_ASKED - ({"tax", "buy"} if words & _QUALIFIERS else set()):
         return {}
     rank = OTHER_TERMS_RANK if words & _OTHER_TERMS else 0 if words & _FINAL else 1
     is_amount = bool(words & (_PRICE | _TOTAL)) or _says_per_carat(words)
     if words & DISCOUNT or "%" in words:
-        is_discount = words & (DISCOUNT | _LIST | {"rapnet"})
+        is_discount = words & (DISCOUNT | _LIST | {"rapnet"}) and ("%" in words or not words & (_TOTAL | {"$"}))
         # A Discount Price is the percentage in some feeds, and the price after it in others.
         may_be_price = "price" in words and "%" not in words
         return ({"discount": rank} if is_discount else {}) | (_asking(words, rank) if may_be_price else {})

@@ -129,6 +129,7 @@ class PriceFinder:
             cells.decimal_mark(column, self.decimal),
             bool(cells.decimal_marks(column)),
             header_currency(self.columns.headers[place]),
+            "cents" in header_words(self.columns.headers[place]),
         )
 
     def _is_filled(self, column: PriceColumn) -> bool:

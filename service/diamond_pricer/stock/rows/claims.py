@@ -62,7 +62,8 @@ _PATTERNS = {
 }
 # Elsewhere these are too short to trust: LG is also light green, and CZ a country.
 _IN_DESCRIPTIONS = {
-    Claim.LAB_GROWN: r"^(?:igi |gia )?(?:lg|lab|labo|labor|grown|created)$|\blg (?:diamond|stone|stock|list|inventory)",
+    Claim.LAB_GROWN: r"^(?:lg|lab|labo|labor|grown|created)$|\b(?:igi|gia|gcal|hrd)\W?lg\b"
+    r"|\blg\W?(?:\d{4}|diamond|stone|stock|list|inventory)",
     Claim.TREATED: r"\bce(?:$|[,;)])",
     Claim.NOT_DIAMOND: r"\bcz\b|^(?:\w+ )?(?:sapphire|ruby|topaz|spinel|quartz|morganite|glass|gemstone|gem)s?$",
 }

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from diamond_pricer.stock.rows.claims import Claim, claims_of, is_denial
-from diamond_pricer.stones.grades import SHAPE
 
 _ORIGINS = Claim.NATURAL | Claim.LAB_GROWN
-# "Hearts and arrows" is a make and not a shape, and "rose" and "square" are too common as words.
+NOT_A_SHAPE = r"(?i)hearts?\W+(?:and )?arrows?|true hearts"
+# "Rose" and "square" are too common as words.
 SHAPE_NAMED = r"(?i)\b(round|princess|pear|oval|emerald|cushion|marquise|radiant|asscher|baguette|heart)(?:s?\b)"
 # A key to the list's marks, as in "* = clarity enhanced", is about the marked stones only.
 _LEGEND = re.compile(r"=|^\W*[*†]|^\s*[A-Z.]{1,4}\s*[:–-]\s|(?i:\b(?:marked|denotes?|indicates?|unless|except)\b)")
@@ -51,12 +51,14 @@ def read_heading(text: str) -> Heading:
     claims = claims_of(plain, describes=True) & ~Claim.FANCY
     if Claim.LAB_GROWN in claims and re.search(r"(?i)(?<!not )(?<!non[- ])\b(?:natural|mined)\b", plain):
         claims |= Claim.NATURAL
-    shapes = {shape.lower() for shape in re.findall(SHAPE_NAMED, re.sub(r"(?i)hearts\W+(?:and )?arrows", "", text))}
+    shapes = {shape.lower() for shape in re.findall(SHAPE_NAMED, re.sub(NOT_A_SHAPE, "", text))}
     # A company may be named for a shape, so one counts only among words for stock.
     others = re.sub(
-        rf"{SHAPE_NAMED}|\b(?:cut|shaped?s?|brilliants?|diamonds?|stones?|stock|list|natural|lab|grown)\b", "", text
+        rf"{SHAPE_NAMED}|\b(?:cut|shaped?s?|brilliants?|diamonds?|stones?|stock|list|natural|lab|grown|cts?)\b",
+        "",
+        text,
     )
-    is_shape = len(shapes) == 1 and not re.search(r"[^\W\d]{3}", others) and SHAPE.rank(min(shapes)) is not None
+    is_shape = len(shapes) == 1 and not re.search(r"[^\W\d]{3}", others)
     return Heading(claims, min(shapes) if is_shape else None)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from diamond_pricer.stock.layout.columns import Columns
-from diamond_pricer.stock.layout.headers import header_words
+from diamond_pricer.stock.layout.headers import header_words, is_about_something_else
 from diamond_pricer.stock.layout.values import Values
 from diamond_pricer.stock.rows import cells
 from diamond_pricer.stock.rows.claims import Claim, Claims, claims_in, claims_of, is_denial
@@ -31,6 +31,7 @@ _DESCRIBING = frozenset(
     {"type", "kind", "category", "material", "gem", "gemstone", "product", "description", "desc", "title", "section"}
     | {"comment", "comments", "remark", "remarks", "note", "notes"}
 )
+_OF_REPORT = frozenset({"lab", "report", "certificate", "inscription"})
 # Where a stone was mined or cut, and its type by nitrogen. None of these says how it came to be.
 _PLACES = re.compile(
     r"(?i)africa|angola|antwerp|arctic|argyle|australia|belgi|botswan|brazil|canad|china|congo|dubai|ghana|guinea|guyana"
@@ -115,15 +116,20 @@ class KindReader:
         """The claims in the rest of the row, read or not."""
         for place, header in searched_columns(self.columns).items():
             column = frame.to_series(place)
-            if (claims := claims_in(column, describes=describes_stone(header))) is not None:
+            if (claims := claims_in(column, describes=describes_stone(header) or _cites_report(header))) is not None:
                 yield claims
             # A yes under Moissanite says what the header says.
-            if self.columns.field_at(place) is None and (claim := claims_of(header) & _BY_HEADER):
+            if self.columns.field_at(place) is None and (claim := _claims_of_header(header)):
                 texts, which = cells.distinct(column)
-                yield np.array([_yes_or_no(text) == 1 for text in texts], np.int64)[which] * claim.value
+                # Under Parcel, a 1 may be the count.
+                is_yes = [_yes_or_no(text) == 1 and not (claim == Claim.SEVERAL and text[0] == "1") for text in texts]
+                yield np.array(is_yes, np.int64)[which] * claim.value
 
 
-_BY_HEADER = Claim.LAB_GROWN | Claim.TREATED | Claim.NOT_DIAMOND
+def _claims_of_header(header: str) -> Claim:
+    """A yes under Pair is left alone: in the trade's lists it marks a single stone that has a match."""
+    claims = claims_of(header.strip(" ?")) & ~(Claim.FANCY | Claim.HPHT)
+    return claims if "parcel" in header_words(header) else claims & ~Claim.SEVERAL
 
 
 def searched_columns(columns: Columns) -> Mapping[int, str]:
@@ -141,10 +147,17 @@ def describes_stone(header: str) -> bool:
     return bool(header_words(header) & _DESCRIBING)
 
 
+def _cites_report(header: str) -> bool:
+    return bool(header_words(header) & _OF_REPORT) and not is_about_something_else(header)
+
+
 def _is_mixed(header: str, values: Values) -> bool:
     neutral = values.share(_is_neutral)
     if header_words(header) & {"origin", "growth", "grown"}:
         return neutral >= 0.5
+    # Beside Diamond, any other word is another gem.
+    if values.share(lambda cell: re.fullmatch(r"(?i)diamonds?", cell)) >= 0.5:
+        return False
     stating = values.share(lambda cell: _read_cell(cell, "origin", True))
     return stating == 0 or stating < (1 - neutral) / 2
 

@@ -10,6 +10,7 @@ from diamond_pricer.errors import quoted
 from diamond_pricer.stock.rows import cells
 from diamond_pricer.stones.columns import read_amounts
 from diamond_pricer.stones.faults import fault
+from diamond_pricer.stones.fields import ASKING_PRICE
 from diamond_pricer.stones.kinds import Floats
 from diamond_pricer.stones.messages import Message, RowMessages, distinct_codes
 from diamond_pricer.stones.money import AMBIGUOUS, could_be, one_currency, read_currency
@@ -35,6 +36,7 @@ class PriceColumn:
     # Whether the column's own cells show its decimal mark.
     shows_decimal: bool
     currency: str | None
+    in_cents: bool
     # Set for a list price that gives the asking price.
     discount: Discount | None = None
 
@@ -46,9 +48,13 @@ class PriceColumn:
             amounts[column.str.contains(AMBIGUOUS[self.decimal]).fill_null(False).to_numpy()] = nan
         return amounts
 
+    def factors(self, frame: pl.DataFrame) -> Floats | float:
+        """What the amounts are multiplied by to give prices."""
+        return (self.discount.shares_left(frame) if self.discount else 1) * (0.01 if self.in_cents else 1)
+
     def net_amounts(self, frame: pl.DataFrame) -> Floats:
-        amounts = self.amounts(frame) * (self.discount.shares_left(frame) if self.discount else 1)
-        return np.where(amounts > 0, amounts, nan)
+        amounts = self.amounts(frame) * self.factors(frame)
+        return np.where(ASKING_PRICE.holds(amounts), amounts, nan)
 
     def totals(self, frame: pl.DataFrame, carat: Floats) -> Floats:
         return self.net_amounts(frame) * (carat if self.per_carat else 1)
@@ -76,9 +82,8 @@ class PriceReader:
         for source in self.sources:
             column = cells.as_column(frame.to_series(source.place), source.amounts(frame))
             amounts, messages = read_amounts(column, source.decimal or ".", messages)
-            if source.per_carat or source.discount:
-                left = source.discount.shares_left(frame) if source.discount else 1
-                amounts = (amounts * left * (carat if source.per_carat else 1)).round(2)
+            if source.per_carat or source.discount or source.in_cents:
+                amounts = (amounts * source.factors(frame) * (carat if source.per_carat else 1)).round(2)
             totals = np.where(np.isnan(totals), amounts, totals)
             if not np.isnan(totals).any():
                 break

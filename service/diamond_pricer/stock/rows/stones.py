@@ -9,8 +9,9 @@ import numpy as np
 import polars as pl
 
 from diamond_pricer.stock.layout.columns import KINDS, Columns
+from diamond_pricer.stock.layout.headers import header_words
 from diamond_pricer.stock.rows import cells
-from diamond_pricer.stock.rows.headings import SHAPE_NAMED
+from diamond_pricer.stock.rows.headings import NOT_A_SHAPE, SHAPE_NAMED
 from diamond_pricer.stock.rows.kinds import Kinds, describes_stone, searched_columns
 from diamond_pricer.stones import grades
 from diamond_pricer.stones.columns import Column, check_columns
@@ -22,6 +23,7 @@ from diamond_pricer.stones.rules import Values
 
 # Each different text, and which of them each row has.
 Texts = tuple[Sequence[str], Places]
+_OF_SHAPE = frozenset({"shape", "cut", "style"})
 # Carats per cubic millimetre of the box around the stone.
 _HEAVIEST_ROUND = 0.0066
 _CALLED_FANCY = "The row calls the stone a fancy colour, but grades it as white. Give its fancy colour in a column."
@@ -96,9 +98,11 @@ def _shapes(frame: pl.DataFrame, columns: Columns, above: Texts) -> Texts:
     """A row's own shape, or else the one that its description names, or else the one above it."""
     own = columns.of(frame, "shape")
     if own is None:
-        described = (frame[:, n] for n, header in searched_columns(columns).items() if describes_stone(header))
-        texts = (cells.as_text(column).str.replace_all(r"(?i)hearts?\W+(?:and )?arrows?", "") for column in described)
-        named = [text.str.extract(SHAPE_NAMED) for text in texts]
+        headers = searched_columns(columns).items()
+        described = (
+            frame[:, n] for n, header in headers if describes_stone(header) or header_words(header) & _OF_SHAPE
+        )
+        named = [shapes for column in described if (shapes := _shapes_named(cells.as_text(column))) is not None]
         if not named:
             return above
         own = pl.select(pl.coalesce(named)).to_series()
@@ -106,6 +110,12 @@ def _shapes(frame: pl.DataFrame, columns: Columns, above: Texts) -> Texts:
         return cells.distinct(own)
     pairs, which = _pairs(cells.distinct(own), above)
     return [heading if is_blank(shape) else shape for shape, heading in pairs], which
+
+
+def _shapes_named(text: pl.Series) -> pl.Series | None:
+    different = text.unique()
+    named = different.str.replace_all(NOT_A_SHAPE, "").str.extract(SHAPE_NAMED)
+    return None if named.is_null().all() else text.replace_strict(different, named)
 
 
 def _fancy_colors(frame: pl.DataFrame, columns: Columns) -> Texts | None:
