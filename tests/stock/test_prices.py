@@ -86,6 +86,10 @@ def test_a_currency_that_is_contradicted_or_unreadable_gives_no_price():
     assert (read["status"], read["asking"], read["currency"][2]) == (["invalid", "ok", "ok"], [None, None, 1500], "EUR")
 
 
+def test_amounts_with_exponents_are_read():
+    assert Read(HALF_CARAT.format("Total", "1.500E+03") + "0.5,G,VS2,1.625E+03\n" * 2)["asking"] == [1500, 1625, 1625]
+
+
 def test_an_amount_that_could_be_two_is_reported():
     read = Read(HALF_CARAT.format("Total", "1.500"))
     assert read["asking"] == [None]

@@ -84,7 +84,7 @@ def decimal_mark(column: pl.Series, of_file: DecimalMark) -> DecimalMark | None:
     if own:
         return own.pop() if len(own) == 1 else None
     # Every mark is followed by three digits, and money has no three decimals.
-    return None if as_text(column).str.contains("[.,]").sum() >= 3 else of_file
+    return None if as_text(column).str.contains(r"[.,]\d{3}\D*$").sum() >= 3 else of_file
 
 
 def measurements(cells: pl.Series) -> Floats:
