@@ -22,6 +22,7 @@ from tests.stock.formats.files import (
     FILES,
     HEADER,
     STONES,
+    loaded,
     new_book,
     opened,
     parts_of,
@@ -70,6 +71,28 @@ def test_the_same_stones_get_the_same_answers_in_every_format(client, kind, seed
     result, expected = scored(client, WRITERS[kind](stock)), scored(client, stock.write_csv())
     assert result["memo"].to_list() == notes
     assert result.select("^quote_.*$").equals(expected.select("^quote_.*$"))
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda rows: "".join(";".join(map(str, row)) + "\n" for row in [["Our list"], *rows]),
+        lambda rows: saved(new_book(Stock=rows)),
+        json.dumps,
+    ],
+    ids=["csv", "xlsx", "json"],
+)
+def test_a_file_with_no_header_is_read_by_its_columns_numbers(client, write):
+    named = ["id=#1", "carat=#2", "color=#3", "clarity=#4", "total_price=#5"]
+    expected = scored(client, saved(new_book(Stock=[HEADER, *STONES])))
+    assert scored(client, write(STONES), column=named).rows() == expected.rows()
+    header, *rows = loaded(post(client, write(STONES), column=named, format="xlsx").content).active.values
+    assert (header[0], header[5], len(rows)) == ("column_1", "quote_price", 3)
+
+
+def test_the_first_stone_is_not_offered_as_a_header(folder):
+    first = refusal(folder, "0.91,G,VS2\n1.2,H,SI1\n").columns[0]
+    assert (first["header"], first["examples"]) == ("column_1", ["0.91", "1.2"])
 
 
 def test_the_old_excel_format_is_read(client):

@@ -14,7 +14,7 @@ from xml.parsers.expat import ExpatError
 import polars as pl
 
 from diamond_pricer.errors import Note, StockFileError
-from diamond_pricer.stock.formats.margins import Row, no_header
+from diamond_pricer.stock.formats.margins import Row, has_weight_and_grade, kinds_of, names_columns_by_number, no_header
 from diamond_pricer.stock.formats.markup import attributes, elements, local_name
 from diamond_pricer.stock.formats.table import (
     MOST_COLUMNS,
@@ -192,7 +192,7 @@ def _stone_sections(document: Any, options: ReadingOptions) -> list[_Section]:
     longest = max(others, key=lambda sections: sum(len(section.items) for section in sections), default=None)
     if longest is None:
         raise StockFileError("The file holds no list of stones.")
-    if find_header(top := _top_rows(longest), named)[1] < 2:
+    if find_header(top := _top_rows(longest), named)[1] < 2 and not names_columns_by_number(options):
         raise no_header([Row(number, cells) for number, cells in enumerate(top)])
     return longest
 
@@ -233,6 +233,8 @@ def _keyed_items(value: dict[str, Any]) -> list[dict[str, Any]]:
 
 def _rows_as_items(header: list[Any], rows: list[list[Any]]) -> list[dict[str, Any]]:
     names = [str(name) for name in header]
+    if has_weight_and_grade(kinds_of(names)):
+        names, rows = [], [header, *rows]
     names = [name if names.index(name) == n else f"{name}_{n + 1}" for n, name in enumerate(names[:MOST_COLUMNS])]
     return [{names[n] if n < len(names) else f"column_{n + 1}": cell for n, cell in enumerate(row)} for row in rows]
 

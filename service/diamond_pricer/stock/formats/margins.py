@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import dropwhile, takewhile
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
 import polars as pl
@@ -52,7 +52,9 @@ def find_margins(top: list[Row], bottom: list[Row], options: ReadingOptions) -> 
     """`top` and `bottom` are the first and last rows that hold something. They may overlap."""
     place, named = find_header([row.cells for row in top], options.columns.values())
     if named < 2:
-        raise no_header(top)
+        if not top or not names_columns_by_number(options):
+            raise no_header(top)
+        top, place = _with_likeliest_header(top)
     first = _first_stone_above(top, place)
     if first is not None:
         # The header that names the most fields may be that of a second section.
@@ -61,7 +63,7 @@ def find_margins(top: list[Row], bottom: list[Row], options: ReadingOptions) -> 
             place, first = earlier, None
     header, titles = top[place], top[: place if first is None else first]
     units = next((row for row in top[place + 1 : place + 2] if _is_units(row)), None)
-    start = (units or header).number + 1
+    start = (units or header).number + 1 if header.number else top[place + 1].number
     below = [row for row in bottom if row.number >= start]
     notes = list(takewhile(lambda row: _is_note(row, header), reversed(below[-MOST_FOOTNOTES:])))[::-1]
     if len(notes) == len(below):
@@ -80,10 +82,14 @@ def units_by_column(cells: Cells) -> dict[int, str]:
     return {place: cell.strip() for place, cell in enumerate(cells) if cell and cell.strip()}
 
 
-def no_header(top: Sequence[Row]) -> StockFileError:
-    """The error holds the likeliest header: the first row that is nearly as full as any."""
-    most = max((len(row.filled()) for row in top), default=0)
-    header, *below = [row.cells for row in dropwhile(lambda row: len(row.filled()) < 0.7 * most, top)] or [[]]
+def names_columns_by_number(options: ReadingOptions) -> bool:
+    return any(re.fullmatch(r"#\d+", header) for header in options.columns.values())
+
+
+def no_header(top: list[Row]) -> StockFileError:
+    """The error holds the likeliest columns, so that a user can say which is which."""
+    rows, place = _with_likeliest_header(top or [Row(1, [])])
+    header, *below = (row.cells for row in rows[place:])
     columns = unread_columns(header[:MOST_COLUMNS])
     for place, column in enumerate(columns):
         cells = dict.fromkeys(cell[:_LONGEST_VALUE] for row in below for cell in row[place : place + 1] if cell)
@@ -113,6 +119,20 @@ def _kind(cell: str) -> Kind | None:
     if CLARITY.rank(cell) is not None:
         return "clarity"
     return "color" if COLOR.rank(cell) is not None else None
+
+
+def _with_likeliest_header(top: list[Row]) -> tuple[list[Row], int]:
+    """The rows and the place of the header: the first row that is nearly as full as any.
+
+    If that row has a number it may be a stone, so a header is put before it, as row 0.
+    """
+    most = max(len(row.filled()) for row in top)
+    place = next(place for place, row in enumerate(top) if len(row.filled()) >= 0.7 * most)
+    if all(kind != "number" for _, kind in kinds_of(top[place].cells)):
+        return top, place
+    width = max(len(row.cells) for row in top[place:])
+    header = Row(0, [f"column_{number}" for number in range(1, width + 1)])
+    return [*top[:place], header, *top[place:]], place
 
 
 def _first_stone_above(top: list[Row], header: int) -> int | None:

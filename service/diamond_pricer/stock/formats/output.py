@@ -39,7 +39,7 @@ def write_scored(target: Path | BinaryIO, kind: str, tables: Sequence[ScoredTabl
         if kind != "xlsx":
             (scored,) = tables
             _write_page(file, kind, scored.page(), scored.table.dialect)
-        elif all(scored.table.place for scored in tables):
+        elif all(scored.table.place and scored.table.header_row for scored in tables):
             write_own_workbook(file, tables)
         else:
             write_new_workbook(file, (scored.page() for scored in tables))

@@ -56,6 +56,7 @@ class Table:
     rows_about: int
     # Rows from all through the table, since files are often sorted by price or by origin.
     sample: pl.DataFrame
+    # 0 if the header is no row of the file.
     header_row: int = 0
     # The lines above the header, and the notes and totals below the stones.
     titles: list[str] = field(default_factory=list)

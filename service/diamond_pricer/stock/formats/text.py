@@ -98,9 +98,7 @@ def _find_separator(path: Path, encoding: str, options: ReadingOptions) -> tuple
         top = list(islice(filter(Row.filled, rows), HEADER_WITHIN))
         named = find_header([row.cells for row in top], options.columns.values())[1]
         readings.append(((named if named >= 2 else 0, sum(len(row.cells) for row in top)), quoting, top))
-    (named, _), quoting, top = max(readings, key=lambda reading: reading[0])
-    if not named:
-        raise no_header(top)
+    _, quoting, top = max(readings, key=lambda reading: reading[0])
     return quoting, top
 
 
