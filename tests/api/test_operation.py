@@ -1,6 +1,7 @@
 """Two real workers, while models change and processes die."""
 
 import json
+import subprocess
 
 import httpx
 import psutil
@@ -8,10 +9,10 @@ import pytest
 
 from diamond_pricer import Pricer
 from diamond_pricer.registry.store import Ref, Registry
-from tests.commands import SAMPLES, refusal
+from tests.commands import COMMAND, SAMPLES, refusal
 from tests.load import Load
 from tests.markets import made_up_stock
-from tests.servers import Server, eventually
+from tests.servers import Server, eventually, free_port
 from tests.strategies import STONE
 
 
@@ -81,6 +82,18 @@ def test_a_killed_worker_is_replaced_and_the_counters_stay_right():
         assert server.metric("workers") == 2
         assert server.metric("requests_total", route="/price") == len(load.answers)
         assert server.metric("stones_total", outcome="ok") == len(load.answers)
+
+
+def test_a_quiet_service_logs_no_request_and_no_start():
+    port = free_port()
+    command = [COMMAND, "serve", "--port", str(port), "--workers", "2", "--drain-seconds", "0", "--quiet"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
+        try:
+            with httpx.Client(transport=httpx.HTTPTransport(retries=8), timeout=60, trust_env=False) as client:
+                assert client.post(f"http://127.0.0.1:{port}/price", json=STONE).status_code == 200
+        finally:
+            process.terminate()
+        assert process.stderr.read() == b""
 
 
 def test_a_port_in_use_gets_a_clear_message(server):

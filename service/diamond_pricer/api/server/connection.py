@@ -1,4 +1,4 @@
-"""What uvicorn's connection lacks: limits on headers and on time, and care for two kinds of client.
+"""What uvicorn's connection lacks: limits on headers and on time, half-closed clients, and offers of HTTP/2.
 
 A request that passes a limit gets the error in its scope, as `limit_passed`. The app then answers it in its turn.
 """

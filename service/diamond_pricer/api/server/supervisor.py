@@ -34,7 +34,7 @@ def run(settings: Settings) -> None:
 
             run_worker(settings, listener)
         else:
-            with temporary_folder() as folder, closing(Log()) as log:
+            with temporary_folder() as folder, closing(Log(settings.quiet)) as log:
                 _supervise(settings, listener, folder, log)
             remove_abandoned_folders()
 

@@ -140,7 +140,7 @@ def run_supervised(settings: Settings, listener: socket.socket, folder: Path, pi
 
     pipe.send(None)
     pricer = Pricer(Registry.open(settings.models, must_exist=False), pipe.recv())
-    with closing(Log()) as log:
+    with closing(Log(settings.quiet)) as log:
         service = Service(settings, pricer, folder, log)
         service.on_live = pipe.send
         worker = Worker(service, create_app(service), listener)
