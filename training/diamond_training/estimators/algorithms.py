@@ -20,7 +20,7 @@ from xgboost import XGBClassifier, XGBRegressor
 
 from diamond_pricer.errors import TrainingError, quoted
 from diamond_pricer.stones.kinds import Task
-from diamond_training.estimators import monotone
+from diamond_training.estimators import networks as monotone
 from diamond_training.estimators.estimator import Fit
 
 DEFAULT = "network"

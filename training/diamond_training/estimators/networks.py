@@ -12,7 +12,7 @@ from xgboost import XGBClassifier
 from diamond_pricer.stones.fields import COLUMN, Rows
 from diamond_training.estimators.cap import hidden_by_cap
 from diamond_training.estimators.estimator import Lesson
-from diamond_training.estimators.network import Network
+from diamond_training.estimators.weights import Network
 from diamond_training.graph.builder import Graph, Tensor
 from diamond_training.graph.encoding import Encoding, cut_encoding, price_encoding
 from diamond_training.graph.features import INPUTS, MEASURE, USED, add_ramps, blanked, measure
