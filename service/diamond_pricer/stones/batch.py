@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import repeat
+from itertools import compress, repeat
 from math import nan
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from diamond_pricer.errors import Fault, InvalidStone
+from diamond_pricer.errors import InvalidStone
 from diamond_pricer.stones.columns import Column, check_columns
 from diamond_pricer.stones.fields import INPUTS, NUMBERS
 from diamond_pricer.stones.kinds import Task
-from diamond_pricer.stones.messages import Places, RowMessages
+from diamond_pricer.stones.messages import Message, Places, RowMessages
 from diamond_pricer.stones.rules import READERS
 from diamond_pricer.stones.stone import Stones, check_stone, in_field_order, read_offer
 
@@ -30,23 +30,23 @@ def check_batch(entries: list[Any], task: Task) -> CheckedBatch:
     count = len(entries)
     given = {name: list(map(dict.get, entries, repeat(name))) for name in keys & READERS[task].keys()}
     columns = {name: _column(cells, name in NUMBERS) for name, cells in given.items()}
-    checked = check_columns(columns, task, RowMessages.none(count), lenient=False)
-
-    ids, prices, currencies = [None] * count, [nan] * count, [None] * count
-    faults: dict[int, list[Fault]] = {}
+    offers: list[Sequence[Any]] = [[None] * count, [nan] * count, [None] * count]
+    messages = RowMessages.none(count)
     if keys - READERS[task].keys():
-        ids, prices, currencies, found = map(list, zip(*map(read_offer, entries), strict=True))
-        faults = {place: own for place, own in enumerate(found) if own}
-    invalid = checked.messages.having("invalid")
-    for place, group in zip(np.flatnonzero(invalid).tolist(), checked.messages.group_of[invalid].tolist(), strict=True):
-        faults[place] = [message.fault for message in checked.messages.groups[group]] + faults.get(place, [])
-    if not faults:
-        return CheckedBatch(Stones(checked.rows, ids, prices, currencies), {})
+        *offers, found = zip(*map(read_offer, entries), strict=True)
+        said = {place: [Message.of("invalid", fault) for fault in own] for place, own in enumerate(found) if own}
+        messages = messages.adding(np.array([*said], np.intp), np.arange(len(said)), [*said.values()])
+    checked = check_columns(columns, task, messages, lenient=False)
+    is_invalid = checked.messages.having("invalid")
+    if not is_invalid.any():
+        return CheckedBatch(Stones(checked.rows, *offers), {})
 
-    valid = [place for place in range(count) if place not in faults]
-    offers: list[Any] = [[column[place] for place in valid] for column in (ids, prices, currencies)]
-    stones = Stones(checked.rows[valid], *offers)
-    return CheckedBatch(stones, {n: errors.get(n) or InvalidStone(in_field_order(faults[n])) for n in sorted(faults)})
+    faults = [in_field_order([message.fault for message in group]) for group in checked.messages.groups]
+    groups = zip(np.flatnonzero(is_invalid).tolist(), checked.messages.group_of[is_invalid].tolist(), strict=True)
+    invalid = {place: errors.get(place) or InvalidStone(faults[group]) for place, group in groups}
+    is_valid = (~is_invalid).tolist()
+    offers = [list(compress(column, is_valid)) for column in offers]
+    return CheckedBatch(Stones(checked.rows[~is_invalid], *offers), invalid)
 
 
 def _only_stones(entries: list[Any], task: Task) -> tuple[list[Any], set[str], dict[int, InvalidStone]]:

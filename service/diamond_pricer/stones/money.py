@@ -16,10 +16,14 @@ _DOLLARS = frozenset({"USD", "CAD", "AUD", "NZD", "HKD", "SGD", "TWD", "MXN"})
 
 def parse_amount(text: str, decimal: DecimalMark) -> float | None:
     """Raises ValueError if the text could be two amounts."""
+    other: DecimalMark = "," if decimal == "." else "."
     if re.match(AMBIGUOUS[decimal], text):
+        # An amount that is written out with its currency has no third decimal.
+        if currency_in(text):
+            return parse_number(text, other)
         raise ValueError("ambiguous")
     amount = parse_number(text, decimal)
-    return parse_number(text, "," if decimal == "." else ".") if amount is None else amount
+    return parse_number(text, other) if amount is None else amount
 
 
 def currency_in(text: str) -> str | None:
