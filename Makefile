@@ -16,7 +16,7 @@ serve: install
 	$(BIN)/diamond-pricer serve
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .
@@ -25,7 +25,7 @@ lint: install
 	$(BIN)/lint-imports
 
 models: install
-	$(BIN)/python -m diamond_training.bundle models
+	$(BIN)/python -m diamond_training.bundle models "$${PRICE_LISTS:?Set PRICE_LISTS to the folder of price lists}" $(NAMES)
 
 constraints: install
 	$(BIN)/uv pip compile --quiet --universal --all-extras --python-version 3.11 \

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from diamond_pricer import Pricer
+from diamond_pricer.registry.store import Ref, Registry
 from tests.commands import run
 from tests.markets import made_up_stock
 from tests.servers import Server
@@ -28,6 +29,12 @@ def home(tmp_path_factory):
 @pytest.fixture(scope="session")
 def pricer(home):
     return Pricer.load()
+
+
+@pytest.fixture(scope="session")
+def pricer_2007(home):
+    """Its `price` stands for bundled-price."""
+    return Pricer(Registry.open(), {"price": Registry.open().load(Ref("bundled-price", 1))})
 
 
 @pytest.fixture(scope="session")

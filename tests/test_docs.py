@@ -11,7 +11,7 @@ from diamond_pricer.api.problems import KINDS
 from diamond_pricer.api.settings import Settings
 from diamond_pricer.stock.layout.headers import HEADERS
 from diamond_pricer.stones.fields import GRADES
-from diamond_training.graph.support import FLAGS
+from diamond_training.graph.rules import REFUSALS, WARNINGS
 from tests.commands import COMMAND, ROOT
 from tests.markets import made_up_stock
 
@@ -47,7 +47,9 @@ def test_a_python_example_runs(code):
 
 
 def test_every_code_is_listed():
-    assert [code for code in (*KINDS, *(flag.code for flag in FLAGS)) if f"`{code}`" not in PAGES["api.md"]] == []
+    assert [
+        code for code in (*KINDS, *REFUSALS, *WARNINGS, "general_market") if f"`{code}`" not in PAGES["api.md"]
+    ] == []
 
 
 def test_every_header_and_spelling_is_listed():

@@ -6,6 +6,11 @@ from diamond_pricer import Pricer, UnsupportedStone
 from tests.strategies import STONE, stones
 
 
+@pytest.fixture(scope="module")
+def pricer(pricer_2007):
+    return pricer_2007
+
+
 @given(stones(), st.sampled_from([None, "bundled-price-xgboost", "bundled-price-linear"]))
 def test_the_parts_add_up_to_the_price(pricer, stone, model):
     why = pricer.explain(stone, model)

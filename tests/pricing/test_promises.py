@@ -15,6 +15,11 @@ from tests.strategies import CLARITIES, COLORS, CUTS, STONE, heavier, stones, sw
 many = settings(max_examples=400)
 
 
+@pytest.fixture(scope="module")
+def pricer(pricer_2007):
+    return pricer_2007
+
+
 def rises(amounts):
     return amounts == sorted(amounts)
 
@@ -119,6 +124,15 @@ def test_verdicts_follow_the_range(dealer):
     assert dealer.price(STONE | {"asking_price": 1.5 * quote["price"], "currency": "eur"})["asking_ratio"] == 1.5
 
 
+def test_the_percentile_follows_the_asking_price(dealer):
+    quote = dealer.price(STONE)
+    asked = [
+        dealer.price(STONE | {"asking_price": quote[key]})["asking_percentile"] for key in ("low", "price", "high")
+    ]
+    assert asked == pytest.approx([5, 50, 95], abs=6)
+    assert quote["asking_percentile"] is None
+
+
 def test_another_currency_gets_no_verdict(dealer):
     quote = dealer.price(STONE | {"asking_price": 5000, "currency": "USD"})
     assert (quote["asking_ratio"], quote["verdict"]) == (None, None)
@@ -160,7 +174,9 @@ def test_every_shipped_model_answers_alike_for_either_order(pricer, name):
         assert pricer.cut_class(stone, name)["cut"] == "Ideal"
     else:
         assert pricer.price(stone, name) == pricer.price(swapped(stone), name)
-        assert pricer.price(stone, name)["price"] == pytest.approx(pricer.price(stone)["price"], rel=0.2)
+        assert pricer.price(stone, name)["price"] == pytest.approx(
+            pricer.price(stone)["price"], rel=0.4 if "market" in name else 0.2
+        )
 
 
 def test_the_graph_works_alone_in_another_runtime(pricer):

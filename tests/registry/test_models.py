@@ -2,10 +2,12 @@ import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 
 from diamond_pricer import DamagedModel, Pricer, UnknownModel
 from diamond_pricer.registry.store import Ref, Registry
+from diamond_pricer.stones.stone import Stones, check_stone
 from tests.commands import ROOT, refusal, run
 from tests.strategies import STONE
 
@@ -25,7 +27,7 @@ def test_promote_and_rollback_walk_the_history(models):
     assert live(models) == ("price", 2)
     run("models", "rollback", "price", "--models", models)
     assert live(models) == ("price", 1)
-    assert run("models", "rollback", "price", "--models", models).stdout == "bundled-price:1 is live.\n"
+    assert run("models", "rollback", "price", "--models", models).stdout == "bundled-market:1 is live.\n"
     assert "no earlier" in refusal("models", "rollback", "price", "--models", models)
 
 
@@ -95,6 +97,22 @@ def test_a_deleted_versions_number_is_not_given_out_again(models):
     manifest = registry.manifest(Ref("price", 1))
     shutil.rmtree(models / "price" / "2")
     assert registry.add(manifest, {}) == ("price", 3)
+
+
+def test_format_1_reads_egl_usa_as_egl():
+    binding = Pricer.load(ROOT / "tests/registry/formats/1").model("price").model.binding
+    rows = [
+        binding.to_model(Stones.of([check_stone(STONE | {"lab": lab}, "price")]).rows) for lab in ("EGL USA", "EGL")
+    ]
+    np.testing.assert_array_equal(*rows)
+
+
+def test_every_shipped_2007_model_gives_the_answers_of_its_release():
+    pricer = Pricer.load()
+    for name, cases in json.loads((ROOT / "tests/registry/shipped.json").read_text()).items():
+        for stone, expected in cases:
+            answer = pricer.cut_class(stone, name)["probabilities"] if "cut" in name else pricer.price(stone, name)
+            assert {key: answer[key] for key in expected} == pytest.approx(expected, rel=1e-3, abs=2e-4), name
 
 
 def test_the_shipped_models_fit_in_15_mb():

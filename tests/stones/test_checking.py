@@ -9,6 +9,11 @@ from tests.strategies import STONE
 MEASURED = {"carat": 1.01, "color": "G", "clarity": "VS2", "x": 6.42, "y": 6.46, "z": 3.98}
 
 
+@pytest.fixture(scope="module")
+def pricer(pricer_2007):
+    return pricer_2007
+
+
 def faults(pricer, stone, kind=InvalidStone):
     with pytest.raises(kind) as caught:
         pricer.price(stone)

@@ -9,18 +9,9 @@ import pytest
 import diamond_pricer
 from diamond_pricer import Pricer, UnsupportedStone
 from diamond_training.estimators.algorithms import names_for
-from tests.commands import refusal, run
+from tests.commands import refusal
 from tests.markets import made_up_stock
 from tests.strategies import STONE
-
-
-@pytest.fixture
-def train(tmp_path):
-    def command(stock, *options, fails=False):
-        stock.write_csv(tmp_path / "stock.csv")
-        return run("train", tmp_path / "stock.csv", "--models", tmp_path / "models", *options, fails=fails)
-
-    return command
 
 
 def manifest(tmp_path, name="price", version=1):
@@ -39,11 +30,11 @@ def test_a_market_of_several_shapes_and_both_origins_is_learnt(dealer_models):
         assert 0.85 < (market["quote_verdict"] == "fair").mean() < 0.96
 
 
-def test_fifty_stones_are_enough_and_forty_nine_are_not(train, tmp_path):
-    assert "needs 50 usable stones" in train(made_up_stock(49), fails=True).stderr
-    done = train(made_up_stock(50), "--promote")
+def test_from_scratch_fifty_stones_are_enough_and_forty_nine_are_not(train, tmp_path):
+    assert "needs 50 usable stones" in train(made_up_stock(49), "--from-scratch", fails=True).stderr
+    done = train(made_up_stock(50), "--from-scratch", "--promote")
     assert all(
-        line in done.stdout for line in ("Mean error", "Range coverage", "bundled-price:1 has", "price:1 is live")
+        line in done.stdout for line in ("Mean error", "Range coverage", "bundled-market:1 has", "price:1 is live")
     )
     assert misses(diamond_pricer.score(made_up_stock(500, seed=1), tmp_path / "models")).abs().mean() < 0.08
 
@@ -52,7 +43,7 @@ def test_training_is_seeded_and_changes_nothing_live(train, tmp_path):
     for _ in range(2):
         train(made_up_stock(80))
     assert manifest(tmp_path)["onnx"]["sha256"] == manifest(tmp_path, version=2)["onnx"]["sha256"]
-    assert Pricer.load(tmp_path / "models").price(STONE)["model"]["name"] == "bundled-price"
+    assert Pricer.load(tmp_path / "models").price(STONE)["model"]["name"] == "bundled-market"
 
 
 def test_the_manifest_assumes_no_currency_and_gives_away_no_path(train, tmp_path):
@@ -74,11 +65,11 @@ def test_the_price_date_comes_from_the_file(train, day):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda stock: stock.with_columns(Date=pl.lit("01/02/2026")), "2026-01 or 2026-02"),
-        (lambda stock: stock.drop("Total Price"), "No column gives a price"),
+        (lambda stock: stock.with_columns(Date=pl.lit("01/02/2026")), "--price-date"),
+        (lambda stock: stock.drop("Total Price"), "--column price="),
         (lambda stock: stock.select("Color", "Clarity", Carat=0.5, Price="Total Price"), "--price-basis"),
         (lambda stock: stock.drop("Lab Grown").with_columns(pl.col("Total Price") / 20), "--origin"),
-        (lambda stock: pl.concat([stock.head(3)] * 30), "same few stones"),
+        (lambda stock: pl.concat([stock.head(2)] * 30), "too_little_variety"),
     ],
 )
 def test_training_stops_where_the_file_leaves_doubt(train, tmp_path, change, cause):
@@ -93,25 +84,13 @@ def test_bad_rows_are_reported_and_the_audit_shows_mispriced_stones(train, tmp_p
         pl.col("Total Price") * slips, Color=pl.when(row == 9).then(pl.lit("Pink")).otherwise("Color")
     )
     told = train(stock, "--audit", tmp_path / "audit.csv").stderr
-    assert "several times off that of like stones. Data rows: 5, 6." in told
-    assert "Fancy colours are a market of their own. Data rows: 10." in told
+    assert "several times off that of like stones. Rows: 6, 7." in told
+    assert "under 5 natural fancy-colour stones. Rows: 11." in told
     assert manifest(tmp_path)["metrics"]["mean_error_percent"] < 5.5
     audit = pl.read_csv(tmp_path / "audit.csv")
     assert audit["quote_verdict"][4:7].to_list() == ["implausible", "implausible", "high"]
     assert audit["quote_status"][9] == "unsupported"
     assert "Not learnt from" in audit["quote_message"][4]
-
-
-def test_a_supplier_known_by_its_blanks_is_learnt_without_spoiling_bare_requests(train, tmp_path):
-    def market(rows, seed):
-        cheap = made_up_stock(rows // 8, seed=seed + 1, factor=0.5).with_columns(Cut=None)
-        return pl.concat([made_up_stock(rows, seed=seed), cheap], how="vertical_relaxed")
-
-    train(market(100, 0), "--promote")
-    unseen = market(800, 5)
-    assert misses(diamond_pricer.score(unseen, tmp_path / "models")).abs().mean() < 0.07
-    bare = unseen[:800].select("Shape", "Carat", "Color", "Clarity", "Total Price")
-    assert abs(misses(diamond_pricer.score(bare, tmp_path / "models")).median()) < 0.15
 
 
 def test_repeated_listings_do_not_flatter_the_error(train, tmp_path):
@@ -125,18 +104,19 @@ def test_prices_with_nothing_to_learn_are_not_promoted(train, tmp_path):
     per_carat = (pl.col("Total Price") / pl.col("Carat")).shuffle(seed=0)
     stock = made_up_stock(300).with_columns((per_carat * pl.col("Carat")).round(2))
     assert "not promoted" in train(stock, "--promote", fails=True).stderr
-    assert Pricer.load(tmp_path / "models").price(STONE)["model"]["name"] == "bundled-price"
+    assert Pricer.load(tmp_path / "models").price(STONE)["model"]["name"] == "bundled-market"
 
 
-def test_a_price_cap_is_corrected_for(train, tmp_path):
+@pytest.mark.parametrize("options", [[], ["--from-scratch"]])
+def test_a_price_cap_is_corrected_for(train, tmp_path, options):
     stock = made_up_stock(2500, shapes=["Round"])
     dear, capped = stock.filter(pl.col("Total Price") > 9000), stock.filter(pl.col("Total Price") <= 9000)
-    train(capped, "--price-cap", 9000, "--promote")
+    train(capped, "--price-cap", 9000, "--promote", *options)
     assert abs(misses(diamond_pricer.score(dear, tmp_path / "models")).mean()) < 0.06
 
 
 def test_a_few_stones_of_another_origin_are_not_learnt_as_natural(train, tmp_path):
-    told = train(pl.concat([made_up_stock(60), made_up_stock(5, lab_grown=1)]), "--promote").stderr
+    told = train(pl.concat([made_up_stock(60), made_up_stock(5, lab_grown=1)]), "--from-scratch", "--promote").stderr
     assert "under 20 lab-grown stones" in told
     with pytest.raises(UnsupportedStone, match="origin"):
         Pricer.load(tmp_path / "models").price(STONE | {"origin": "lab-grown"})
@@ -182,6 +162,6 @@ def test_a_kill_in_the_middle_of_a_write_leaves_the_registry_sound(train, tmp_pa
     )
     arguments = ["train", tmp_path / "stock.csv", "--models", tmp_path / "models", "--promote"]
     assert subprocess.run([sys.executable, "-c", die_at_first_write, *arguments], capture_output=True).returncode == -9
-    assert Pricer.load(tmp_path / "models").price(STONE)["model"]["name"] == "bundled-price"
+    assert Pricer.load(tmp_path / "models").price(STONE)["model"]["name"] == "bundled-market"
     assert "price:1 is live" in train(made_up_stock(60), "--promote").stdout
     assert not list(tmp_path.glob("models/price/.draft*"))

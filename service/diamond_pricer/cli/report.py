@@ -1,8 +1,8 @@
 """What `train` tells of its data and its model."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-import polars as pl
+import numpy as np
 
 from diamond_pricer.cli.display import aligned, say
 from diamond_pricer.registry.manifest import Manifest
@@ -10,44 +10,99 @@ from diamond_pricer.registry.store import Ref
 
 if TYPE_CHECKING:
     from diamond_training.data.listings import Listings
+    from diamond_training.promotion import Comparison
+    from diamond_training.suppliers import SupplierLevel
+    from diamond_training.workflow import Candidate
 
-_MOST_LISTED = 200
+_ROWS_NAMED, _SUPPLIERS_NAMED = 5, 40
 
 
 def show_set_aside(listings: "Listings") -> None:
+    """A line for each kind of fault, with one of its messages and its first few rows."""
     say(f"{listings.kept.sum():,} of {len(listings.kept):,} rows are used.")
-    rows = (
-        pl.DataFrame({"why": pl.Series(listings.messages.texts(), dtype=pl.String).gather(listings.messages.group_of)})
-        .with_row_index("row", 1)
-        .filter(~listings.kept)
-    )
-    groups = rows.group_by("why", maintain_order=True).agg("row")
-    for why, numbers in groups.head(_MOST_LISTED).iter_rows():
-        shown = ", ".join(map(str, numbers[:_MOST_LISTED])) + (" and more" if len(numbers) > _MOST_LISTED else "")
-        say(f"  Set aside {len(numbers):,}: {why} Data rows: {shown}.")
-    if groups.height > _MOST_LISTED or (groups["row"].list.len() > _MOST_LISTED).any():
+    messages, details, stock = listings.messages, listings.stock.stones.details, listings.stock
+    reasons, set_aside = np.array(messages.reasons()), listings.set_aside()
+    file_ends = np.cumsum([file.rows for file in stock.files])
+    for reason, count in set_aside.items():
+        places = np.flatnonzero((reasons == reason)[messages.group_of] & ~listings.kept)[:_ROWS_NAMED].tolist()
+        files = [stock.files[number].name for number in np.searchsorted(file_ends, places, side="right")]
+        rows = [
+            f"{details['row'][at]}" + (f" of {file}" if len(stock.files) > 1 else "")
+            for at, file in zip(places, files, strict=True)
+        ]
+        text = messages.groups[messages.group_of[places[0]]][0].text
+        say(f"  Set aside {count:,}: {text} Rows: {', '.join(rows)}{' and more' if count > len(rows) else ''}.")
+    if max(set_aside.values(), default=0) > _ROWS_NAMED:
         say("  --audit writes every row with its reason.")
 
 
-def show_metrics(ref: Ref, manifest: Manifest, live: str | None) -> None:
+def show_candidate(ref: Ref, candidate: "Candidate") -> None:
+    manifest = candidate.trained.manifest
     scores = manifest.metrics
-    lines = [("Stones", f"{scores['stones']:,} scored, {scores['refused']:,} set aside or refused")]
-    if manifest.task == "cut":
-        lines += [
-            ("Accuracy", f"{scores['accuracy_percent']}%"),
-            ("Commonest grade", f"{scores['commonest_grade_percent']}%"),
-            ("Calibration error", f"{scores['calibration_error_percent']} points"),
-        ]
-    else:
-        under_cap = f" ({scores['rmse_under_cap']:,} given a listing under the cap)" if manifest.price_cap else ""
-        lines += [
-            ("Mean error", f"{scores['mean_error_percent']}%"),
-            ("RMSE", f"{scores['rmse']:,}{under_cap}"),
-            ("MAE", f"{scores['mae']:,}"),
-            ("Range coverage", f"{scores['coverage_percent']}% of prices"),
-            ("Range width", f"{scores['median_width_percent']}% of the price, at the median"),
-            ("Price-per-carat table", f"{scores['table_error_percent']}% mean error"),
-            ("The same, by grades too", f"{scores['graded_table_error_percent']}% mean error"),
-        ]
+    if manifest.task == "price":
+        say(
+            f"Price date: {manifest.price_date}"
+            + (" (assumed, since no date was given)." * manifest.price_date_assumed or ".")
+        )
+        say(f"Currency: {manifest.currency or 'not stated; --currency records it'}.")
+    lines = [
+        ("Stones", f"{scores['stones']:,} scored, {scores['refused']:,} set aside or refused"),
+        *(_cut_scores(scores) if manifest.task == "cut" else _price_scores(manifest)),
+        ("Live model", _compared(candidate.comparison, manifest)),
+    ]
     print(f"Saved {ref}. Cross-validated, split by stone:")
-    print(aligned([*lines, ("Live model", live)] if live else lines))
+    print(aligned(lines))
+    if candidate.suppliers:
+        _show_suppliers(candidate.suppliers)
+
+
+def _cut_scores(scores: dict[str, Any]) -> list[tuple[str, str]]:
+    return [
+        ("Accuracy", f"{scores['accuracy_percent']}%"),
+        ("Commonest grade", f"{scores['commonest_grade_percent']}%"),
+        ("Calibration error", f"{scores['calibration_error_percent']} points"),
+    ]
+
+
+def _price_scores(manifest: Manifest) -> list[tuple[str, str]]:
+    scores = manifest.metrics
+    under_cap = f" ({scores['rmse_under_cap']:,} given a listing under the cap)" if manifest.price_cap else ""
+    lines = [
+        ("Mean error", f"{scores['mean_error_percent']}%"),
+        ("From the grades alone", f"{scores['grades_alone']['mean_error_percent']}% mean error"),
+        ("RMSE", f"{scores['rmse']:,}{under_cap}"),
+        ("MAE", f"{scores['mae']:,}"),
+        ("Range coverage", f"{scores['coverage_percent']}% of prices"),
+        ("Range width", f"{scores['median_width_percent']}% of the price, at the median"),
+        ("Price-per-carat table", f"{scores['table_error_percent']}% mean error"),
+        ("The same, by grades too", f"{scores['graded_table_error_percent']}% mean error"),
+    ]
+    if ahead := scores.get("forwards"):
+        figures = f"{ahead['mean_error_percent']}% mean error and {ahead['bias_percent']:+}% bias"
+        lines.append(
+            ("Forwards", f"{figures} on the {ahead['stones']:,} stones of {ahead['month']}, from earlier months")
+        )
+    return lines
+
+
+def _compared(live: "Comparison", manifest: Manifest) -> str:
+    if live.score_percent is None:
+        return f"{live.label} {live.reason}"
+    score = f"{live.score_percent}% {'right' if manifest.task == 'cut' else 'mean error'}"
+    return f"{live.label} has {score}, and refuses {live.refused:,}; it may have been trained on these stones"
+
+
+def _show_suppliers(suppliers: list["SupplierLevel"]) -> None:
+    largest = sorted(suppliers, key=lambda each: -each.stones)[:_SUPPLIERS_NAMED]
+    print(
+        "Suppliers, against the typical one"
+        + (f" (the {len(largest)} largest):" if len(largest) < len(suppliers) else ":")
+    )
+    doubt = "is this another currency?"
+    print(
+        aligned(
+            (each.name[:40], f"{each.stones:,} stones", f"{each.level:.2f}", doubt * each.looks_like_another_currency)
+            for each in suppliers
+            if each in largest
+        )
+    )

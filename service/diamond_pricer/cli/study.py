@@ -4,7 +4,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from diamond_pricer.cli import options
-from diamond_pricer.cli.display import progress, show_columns
+from diamond_pricer.cli.display import progress
+from diamond_pricer.cli.train import read_stock
 
 
 def study(
@@ -19,17 +20,17 @@ def study(
     origin: options.Origin = None,
     column: options.Column = None,
     sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
 ) -> None:
     """Compare the algorithms, and write a report."""
     with options.train_extra():
-        from diamond_training.data.listings import open_source
         from diamond_training.study.report import write_report
         from diamond_training.study.run import run_study
     from diamond_pricer.stock.options import ReadingOptions
 
-    source = open_source(file, ReadingOptions.parse(price_basis, currency, origin, column, sheet), "price")
-    show_columns(source.reading.describe())
+    given = ReadingOptions.parse(price_basis, currency, origin, column, sheet, encoding)
+    stock = read_stock([file] if file else None, given, None, "price")
     output.mkdir(parents=True, exist_ok=True)
     with progress(None, "Studying", log_steps=True) as advance:
-        findings = run_study(source, quick=quick, search=search, progress=advance)
+        findings = run_study(stock, quick=quick, search=search, progress=advance)
     print(write_report(findings, output))

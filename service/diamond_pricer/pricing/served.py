@@ -34,7 +34,7 @@ class ServedModel(ABC):
     def __init__(self, model: Model) -> None:
         self.manifest = manifest = model.manifest
         self.label = manifest.label
-        self.markets = Markets(manifest)
+        self.markets = Markets(manifest.support)
         # By market and flag words.
         self.messages = lru_cache(1024)(partial(messages_for, manifest))
         self.model = model

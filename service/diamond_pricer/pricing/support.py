@@ -17,19 +17,20 @@ GENERAL_MARKET = Message(
 
 
 class Markets:
-    """Finds the entry of `manifest.support` that answers for a stone."""
+    """Finds the entry of a manifest's `support` that answers for a stone."""
 
-    def __init__(self, manifest: Manifest) -> None:
+    def __init__(self, supports: Sequence[Support]) -> None:
         def nearest(origin: str, fancy: bool) -> int:
-            fit = [(origin in market.origins, market.fancy == fancy) for market in manifest.support]
+            fit = [(origin in market.origins, market.fancy == fancy) for market in supports]
             return fit.index(max(fit))
 
-        self._places = np.array([[nearest(origin, fancy) for fancy in (False, True)] for origin in RANKS["origin"]])
+        # By origin, and then white or fancy.
+        self.places = np.array([[nearest(origin, fancy) for fancy in (False, True)] for origin in RANKS["origin"]])
 
     def of(self, rows: np.ndarray) -> Any:
         """For one row or for many."""
         columns = rows.T
-        return self._places[columns[COLUMN["origin"]].astype(np.intp), (columns[COLUMN["color"]] < 0).astype(np.intp)]
+        return self.places[columns[COLUMN["origin"]].astype(np.intp), (columns[COLUMN["color"]] < 0).astype(np.intp)]
 
 
 def messages_for(manifest: Manifest, market: int, words: Sequence[float]) -> tuple[Message, ...]:

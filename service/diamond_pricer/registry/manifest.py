@@ -15,7 +15,7 @@ PRICE_OUTPUTS = ("price", "price_per_carat", "low", "high", "similar_stones", "d
 CONFIDENCE = ("high", "medium", "low")
 # A float32 holds 24 bits exactly. Two are left spare, for the sums that build them.
 FLAGS_PER_OUTPUT = 22
-_FRESH_MONTHS = 24
+FRESH_MONTHS = 24
 
 
 def flag_outputs(flags: int) -> list[str]:
@@ -48,7 +48,7 @@ class Support(Record):
         default={}, description="The values priced, where more than those seen."
     )
     price_date: str | None = Field(default=None, description="If not the model's own.")
-    fresh_months: int = Field(default=_FRESH_MONTHS, description="For how long its prices give verdicts.")
+    fresh_months: int = Field(default=FRESH_MONTHS, description="For how long its prices give verdicts.")
     error_quantiles: list[float] = Field(
         default=[], description="Held-out errors in log price over half the range, at even steps from 0 to 100%."
     )

@@ -20,7 +20,8 @@ from diamond_pricer.registry.model import MANIFEST, Model, load_model, read_mani
 from diamond_pricer.stones.kinds import Task
 
 RESERVED = "bundled-"
-DEFAULT_NAMES = ("price", "cut")
+# What each stands for until a user promotes a model of their own.
+DEFAULT_NAMES = {"price": "bundled-market", "cut": "bundled-cut"}
 _NAME = r"[a-z0-9][a-z0-9_-]{0,63}"
 _VERSION = r"[1-9][0-9]{0,8}"
 
@@ -92,7 +93,7 @@ class Registry:
         name, version = parse_reference(reference)
         version = version or self.history(name).live
         if version is None and name in DEFAULT_NAMES:
-            return self.resolve(RESERVED + name)
+            return self.resolve(DEFAULT_NAMES[name])
         if version is not None and self.path(Ref(name, version)).is_dir():
             return Ref(name, version)
         versions = self.versions(name)

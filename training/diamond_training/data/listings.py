@@ -1,159 +1,138 @@
-"""A stock file as training data: the stones to learn from, and why each other row was set aside."""
+"""A stock as training data: the stones to learn from, and why each other row was set aside."""
 
-import gzip
-import hashlib
 from collections import Counter
-from dataclasses import dataclass, replace
-from importlib.resources import files
-from pathlib import Path
+from dataclasses import dataclass
+from datetime import date
 
 import numpy as np
 import polars as pl
 
 from diamond_pricer.errors import TrainingError
-from diamond_pricer.stock.formats.source import frame_table, open_table
-from diamond_pricer.stock.options import ReadingOptions
-from diamond_pricer.stock.reading import Batch, Reading
-from diamond_pricer.stones.fields import COLUMN, RANKS, Rows
-from diamond_pricer.stones.kinds import Task
-from diamond_pricer.stones.messages import Message, RowMessages
+from diamond_pricer.stock.merging import MergedStock
+from diamond_pricer.stones.fields import COLUMN
+from diamond_pricer.stones.messages import Mask, Message, Places, RowMessages
 from diamond_pricer.stones.rules import lacks_depth
+from diamond_training.data.folds import stones_of
+from diamond_training.data.markets import markets_of
+from diamond_training.data.priced import PricedStones, month_number
 from diamond_training.data.typos import mistyped_prices
-from diamond_training.graph.features import Floats
+from diamond_training.estimators.general import load_general
+from diamond_training.recipe import Recipe
 
-FEWEST_STONES, FEWEST_OF_AN_ORIGIN = 50, 20
 MOST_ROWS = 3_000_000
-
-
-@dataclass(frozen=True)
-class Market:
-    """What is known of the prices beyond the rows themselves."""
-
-    name: str | None = None
-    date: str | None = None
-    cap: float | None = None
-
-
-BUNDLED_MARKET = Market("US online retail, asking prices", "2007-06", 18_823)
-
-
-@dataclass(frozen=True)
-class Source:
-    reading: Reading
-    # Goes into the manifest, so it never names a user's file.
-    description: str
-    sha256: str
-    market: Market
+# The fewest stones in all and of one market, and the fewest that differ from one another.
+FEWEST_FROM_GENERAL, FEWEST_FROM_SCRATCH = 5, 50
+_FEWEST_OF_A_MARKET_FROM_SCRATCH = 20
+_FEWEST_DIFFERENT, _FEWEST_DIFFERENT_FROM_SCRATCH = 3, 15
+MISTYPED = "price_looks_mistyped"
 
 
 @dataclass(frozen=True)
 class Listings:
-    task: Task
-    # Every row of the file, in order.
-    all_rows: Rows
-    asking: Floats
+    stock: MergedStock
+    # Every row of the stock, in order. `messages` refuses those that are set aside.
+    listed: PricedStones
     messages: RowMessages
-    currency: str | None
+    supplier_names: list[str]
 
     @property
-    def kept(self) -> np.ndarray:
+    def kept(self) -> Mask:
         return self.messages.having("ok")
 
-    @property
-    def rows(self) -> Rows:
-        return np.asarray(self.all_rows[self.kept])
-
-    @property
-    def prices(self) -> Floats:
-        return np.asarray(self.asking[self.kept])
+    def set_aside_as(self, code: str) -> Mask:
+        groups = [bool(group) and group[0].code == code for group in self.messages.groups]
+        return np.asarray(np.array(groups)[self.messages.group_of] & ~self.kept)
 
     def set_aside(self) -> dict[str, int]:
-        return dict(
-            Counter(np.array(self.messages.reasons())[self.messages.group_of[~self.kept]].tolist()).most_common()
-        )
+        reasons = np.array(self.messages.reasons())[self.messages.group_of[~self.kept]]
+        return dict(Counter(reasons.tolist()).most_common())
 
 
-def open_source(path: Path | None, options: ReadingOptions, task: Task) -> Source:
-    """A dealer's file, or else the bundled stones."""
-    if path is not None:
-        reading = Reading(open_table(path, options), options, task)
-        with path.open("rb") as file:
-            return Source(reading, "a stock file", hashlib.file_digest(file, "sha256").hexdigest(), Market())
-    if options != ReadingOptions():
-        raise TrainingError("Reading options describe a FILE, and none was given.")
-    content = gzip.decompress((files("diamond_training") / "data" / "diamonds.csv.gz").read_bytes())
-    reading = Reading(frame_table(pl.read_csv(content, infer_schema=False)), ReadingOptions("total", "USD"), task)
-    return Source(reading, "ggplot2's diamonds", hashlib.sha256(content).hexdigest(), BUNDLED_MARKET)
-
-
-def read_listings(reading: Reading, task: Task, cap: float | None = None) -> Listings:
-    if task == "price" and not reading.has_prices:
-        raise TrainingError(
-            reading.columns.price_doubt or "No column gives a price. Name it with --column price=HEADER."
-        )
-    if task == "cut" and "cut" not in reading.columns.place:
+def read_listings(stock: MergedStock, recipe: Recipe) -> Listings:
+    if recipe.task == "price":
+        stock.require_prices()
+    elif np.isnan(stock.rows[:, COLUMN["cut"]]).all():
         raise TrainingError("No column gives a cut grade. Name it with --column cut=HEADER.")
-    if reading.table.rows_about > MOST_ROWS:
-        raise TrainingError(f"Training takes {MOST_ROWS:,} rows at most. Give it a sample of the file.")
-    batch = _whole(reading)
-    if task == "cut":
-        batch = _set_aside_for_cut(batch)
-    batch, currency = _set_aside_for_price(batch, reading, cap) if task == "price" else (batch, None)
-    listings = Listings(task, batch.rows, batch.asking, batch.messages, currency)
-    if listings.kept.sum() < FEWEST_STONES:
+    names = stock.supplier.unique(maintain_order=True)
+    same_report = _same_report(stock)
+    listed = PricedStones(
+        stock.rows,
+        stock.asking,
+        stock.supplier.cast(pl.Enum(names)).to_physical().to_numpy().astype(np.intp),
+        _months(stock, recipe),
+        stones_of(stock.rows, same_report),
+        same_report == np.arange(len(stock)),
+    )
+    messages = _for_cut(stock) if recipe.task == "cut" else _for_price(listed, stock.messages, recipe)
+    listings = Listings(stock, listed, messages, names.to_list())
+    fewest = FEWEST_FROM_GENERAL if recipe.starts_from_general else FEWEST_FROM_SCRATCH
+    if (usable := (listings.kept & listed.first_of_report).sum()) < fewest:
         reasons = ", ".join(f"{rows:,} {reason}" for reason, rows in listings.set_aside().items())
-        raise TrainingError(
-            f"Training needs {FEWEST_STONES} usable stones, and the file has {listings.kept.sum()}."
-            + (f" Set aside: {reasons}." if reasons else "")
-        )
+        set_aside = f" Set aside: {reasons}." if reasons else ""
+        raise TrainingError(f"Training needs {fewest} usable stones, and has {usable}.{set_aside}")
     return listings
 
 
-def _whole(reading: Reading) -> Batch:
-    used = {str(place) for place in reading.columns.place.values()}
-    # Other columns are emptied, so that a wide file takes no more memory than a narrow one.
-    frames = (
-        frame.with_columns(pl.lit(None).alias(name) for name in frame.columns if name not in used)
-        for frame in reading.table.batches()
+def _same_report(stock: MergedStock) -> Places:
+    """For each row, the first with its report number. The weight must agree too, so that "n/a" joins no stones."""
+    number = pl.col("report").str.to_uppercase().str.extract(r"(\d[\d -]{3,}\d)").str.replace_all(r"[ -]|^0+", "")
+    frame = pl.DataFrame({"report": stock.report_number, "carat": stock.rows[:, COLUMN["carat"]].round(2)})
+    frame = frame.with_columns(number).with_row_index()
+    first = pl.when(pl.col("report").is_null()).then("index").otherwise(pl.col("index").min().over("report", "carat"))
+    return frame.select(first).to_series().to_numpy().astype(np.intp)
+
+
+def _months(stock: MergedStock, recipe: Recipe) -> np.ndarray:
+    """A price date that the user gives is that of every row. A date that is yet to come is no price's."""
+    if recipe.price_date or recipe.task == "cut":
+        return np.full(len(stock), np.nan)
+    if stock.date_doubt:
+        raise TrainingError(f"{stock.date_doubt} Give the month of the prices with --price-date, as in 2027-01.")
+    months = stock.month.astype(np.int64) + month_number("1970-01")
+    return np.where(~np.isnat(stock.month) & (months <= month_number(f"{date.today():%Y-%m}")), months, np.nan)
+
+
+def _set_aside(messages: RowMessages, rows: Mask, code: str, text: str) -> RowMessages:
+    return messages.adding_where(rows & messages.having("ok"), Message("unsupported", code, None, text))
+
+
+def _for_cut(stock: MergedStock) -> RowMessages:
+    depth, x, y, z, cut = (stock.rows[:, COLUMN[name]] for name in ("depth", "x", "y", "z", "cut"))
+    messages = _set_aside(stock.messages, np.isnan(cut), "no_cut_grade", "There is no cut grade to learn from.")
+    return _set_aside(messages, lacks_depth(depth, x, y, z), "no_depth", "There is neither a depth nor measurements.")
+
+
+def _for_price(listed: PricedStones, messages: RowMessages, recipe: Recipe) -> RowMessages:
+    color, clarity, treated, hue = (listed.rows[:, COLUMN[n]] for n in ("color", "clarity", "treated", "fancy_color"))
+    if not recipe.starts_from_general:
+        messages = _set_aside(messages, color < 0, "fancy_color", "Only the default training learns fancy colours.")
+    messages = _set_aside(messages, (color < 0) & np.isnan(hue), "no_hue", "The fancy colour has no hue.")
+    messages = _set_aside(
+        messages, (clarity < 0) | (treated > 0), "treated", "Treated stones are a market of their own."
     )
-    return reading.read(pl.concat(frames))
+    messages = _set_aside(messages, np.isnan(listed.prices), "no_price", "There is no price to learn from.")
+    if recipe.price_cap is not None:
+        messages = _set_aside(
+            messages, listed.prices > recipe.price_cap, "over_price_cap", "The price is over the cap."
+        )
 
-
-def _set_aside(batch: Batch, rows: np.ndarray, code: str, text: str) -> Batch:
-    message = Message("unsupported", code, None, text)
-    return replace(batch, messages=batch.messages.adding_where(rows & batch.messages.having("ok"), message))
-
-
-def _set_aside_for_cut(batch: Batch) -> Batch:
-    depth, x, y, z, cut = (batch.rows[:, COLUMN[name]] for name in ("depth", "x", "y", "z", "cut"))
-    batch = _set_aside(batch, np.isnan(cut), "no_cut_grade", "There is no cut grade to learn from.")
-    batch = _set_aside(batch, lacks_depth(depth, x, y, z), "no_depth", "There is neither a depth nor measurements.")
-    return batch
-
-
-def _set_aside_for_price(batch: Batch, reading: Reading, cap: float | None) -> tuple[Batch, str | None]:
-    """Also gives the currency of the rows that remain."""
-    color, clarity, treated, origin = (batch.rows[:, COLUMN[n]] for n in ("color", "clarity", "treated", "origin"))
-    batch = _set_aside(batch, color < 0, "fancy_color", "Fancy colours are a market of their own.")
-    batch = _set_aside(batch, (clarity < 0) | (treated > 0), "treated", "Treated stones are a market of their own.")
-    batch = _set_aside(batch, np.isnan(batch.asking), "no_price", "There is no price to learn from.")
-    stated = batch.currency.filter(batch.messages.having("ok")).mode().sort(nulls_last=True)
-    currency = reading.options.currency or (stated[0] if len(stated) else None)
-    foreign = batch.currency.is_not_null() & batch.currency.ne_missing(currency)
-    if currency is None:
-        foreign &= batch.currency != "$"
-    batch = _set_aside(
-        batch, foreign.to_numpy(), "other_currency", "The price is not in the same currency as the rest."
-    )
-    if cap is not None:
-        batch = _set_aside(batch, batch.asking > cap, "over_price_cap", "The price is over --price-cap.")
-    for rank, name in enumerate(RANKS["origin"]):
-        own = (origin == rank) & (batch.messages.having("ok"))
-        if own.sum() >= FEWEST_OF_AN_ORIGIN:
-            own[own] = mistyped_prices(batch.rows[own], batch.asking[own])
-            batch = _set_aside(
-                batch, own, "price_looks_mistyped", "The price is several times off that of like stones."
-            )
-        elif (origin != rank).any():
-            batch = _set_aside(batch, own, "too_few_of_origin", f"There are under {FEWEST_OF_AN_ORIGIN} {name} stones.")
-    return batch, None if currency == "$" else currency
+    fewest, different = FEWEST_FROM_GENERAL, _FEWEST_DIFFERENT
+    if not recipe.starts_from_general:
+        fewest, different = _FEWEST_OF_A_MARKET_FROM_SCRATCH, _FEWEST_DIFFERENT_FROM_SCRATCH
+    markets = markets_of(listed.rows[messages.having("ok")])
+    for market in markets:
+        own = market.holds(listed.rows) & messages.having("ok")
+        network = load_general().start_for(market).network(listed.rows[own][:1])
+        mistyped = np.zeros_like(own)
+        mistyped[own] = mistyped_prices(
+            listed.rows[own], listed[own].log_per_carat - network.predict(listed.rows[own])[:, 0]
+        )
+        messages = _set_aside(messages, mistyped, MISTYPED, "The price is several times off that of like stones.")
+        own &= ~mistyped
+        count = (own & listed.first_of_report).sum()
+        if count < fewest and len(markets) > 1:
+            messages = _set_aside(messages, own, "too_few_of_origin", f"There are under {fewest} {market} stones.")
+        elif count >= fewest and len(np.unique(listed.stones[own])) < different:
+            text = "The file lists the same few stones over and over. Training needs more variety."
+            messages = _set_aside(messages, own, "too_little_variety", text)
+    return messages

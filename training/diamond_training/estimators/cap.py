@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import log_ndtr
 
-from diamond_training.graph.features import Floats
+from diamond_pricer.stones.kinds import Floats
 
 
 def hidden_by_cap(room: Floats, spread: float) -> tuple[Floats, Floats]:
@@ -22,10 +22,10 @@ def spread_under_cap(predicted: Floats, actual: Floats, cap: float) -> float:
     dear = predicted >= min(cap / 3, np.median(predicted))
     error, room = np.log(actual[dear] / predicted[dear]), np.log(cap / predicted[dear])
 
-    def surprise(spread: float) -> float:
+    def negative_log_likelihood(spread: float) -> float:
         return float(np.mean((error / spread) ** 2 / 2 + np.log(spread) + log_ndtr(room / spread)))
 
-    return float(minimize_scalar(surprise, bounds=(0.01, 1), method="bounded").x)
+    return float(minimize_scalar(negative_log_likelihood, bounds=(0.01, 1), method="bounded").x)
 
 
 def expected_under_cap(predicted: Floats, cap: float, spread: float) -> Floats:

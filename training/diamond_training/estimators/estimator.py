@@ -5,23 +5,32 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from diamond_pricer.stones.fields import Rows
+from diamond_pricer.stones.kinds import Floats, Task
 from diamond_training.graph.builder import Graph, Tensor
-from diamond_training.graph.features import Floats, Inputs
+from diamond_training.graph.features import Inputs
+
+SEED = 0
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingSet:
     rows: Rows
     # Log price per carat, or the cut's place among the grades seen.
     target: Floats
-    inputs: Inputs
-    seed: int
+    seed: int = SEED
     classes: int = 0
     price_cap: float | None = None
+
+    @property
+    def task(self) -> Task:
+        return "cut" if self.classes else "price"
 
 
 class Estimator(Protocol):
     """Answers with one column of log price per carat, or a column of log odds for each cut grade."""
+
+    @property
+    def inputs(self) -> Inputs: ...
 
     @property
     def parameters(self) -> dict[str, Any]: ...
@@ -32,4 +41,4 @@ class Estimator(Protocol):
     def add_to(self, graph: Graph, inputs: Tensor) -> Tensor: ...
 
 
-Fit = Callable[[Lesson], Estimator]
+Fit = Callable[[TrainingSet], Estimator]

@@ -2,24 +2,22 @@
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import onnx
-from onnxmltools import convert_xgboost
-from onnxmltools.convert.common.data_types import FloatTensorType as XgboostInput
-from skl2onnx import to_onnx
-from sklearn.base import is_classifier
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.exceptions import ConvergenceWarning
-from xgboost import XGBModel
 
+from diamond_pricer.registry.runtime import Runtime
 from diamond_pricer.stones.fields import Rows
-from diamond_pricer.stones.kinds import Task
+from diamond_pricer.stones.kinds import Floats, Task
 from diamond_training.estimators.algorithms import Algorithm
-from diamond_training.estimators.estimator import Lesson
+from diamond_training.estimators.estimator import TrainingSet
+from diamond_training.estimators.fitting import make_estimator, sample_of
 from diamond_training.graph.builder import ML_OPSET, OPSET, Graph, Tensor
-from diamond_training.graph.features import INPUTS, USED, Floats, blanked, known, measure
+from diamond_training.graph.features import CATEGORIES, USED, Inputs, blanked, known, measure
 
 _LEAST_CHANCE = 1e-3
 # A served model that holds rows holds no more than this many, to stay small and quick.
@@ -28,144 +26,146 @@ _MOST_ROWS_HELD = 20_000
 _MINOR = 0.2
 
 
-def make_estimator(algorithm: Algorithm, task: Task, seed: int, rows: int, **settings: Any) -> Any:
-    estimator = algorithm.make[task](**settings)
-    # A few rows can't spare any to stop early on, and need more passes.
-    few = (
-        {"early_stopping": False, "max_iter": 1000}
-        if rows < 2000 and "early_stopping" in estimator.get_params()
-        else {}
-    )
-    if "n_neighbors" in estimator.get_params():
-        few["n_neighbors"] = min(estimator.n_neighbors, rows)
-    return estimator.set_params(**few, **({"random_state": seed} if "random_state" in estimator.get_params() else {}))
+@dataclass(frozen=True)
+class _Features:
+    """Some inputs as they are or scaled, and then an indicator for each value of each category."""
 
+    inputs: Inputs
+    plain: list[str]
+    categories: list[tuple[str, float]]
+    # The least, the greatest, the mean and a factor, for each plain input.
+    scale: tuple[Floats, ...] | None = None
 
-def fit_quietly(estimator: Any, features: Any, target: Any) -> Any:
-    with warnings.catch_warnings():
-        # Stopping at the iteration limit is part of the settings, and the metrics show what it costs.
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        return estimator.fit(features, target)
-
-
-class PublishedEstimator:
-    def __init__(self, algorithm: Algorithm, lesson: Lesson) -> None:
-        self._task: Task = "cut" if lesson.classes else "price"
-        rng = np.random.default_rng(lesson.seed)
-        # A quarter more rows with fields hidden, so that it can answer without them.
-        extra = rng.permutation(len(lesson.rows))[: len(lesson.rows) // 4]
-        rows = np.concatenate([lesson.rows, blanked(lesson.rows[extra], self._task, rng)])
-        target = np.concatenate([lesson.target, lesson.target[extra]])
-        most = algorithm.most_rows or (_MOST_ROWS_HELD if algorithm.keeps_rows else len(rows))
-        order = rng.permutation(len(rows))
-        if lesson.classes:
-            # One of each grade comes first, so that sampling loses none.
-            order = np.concatenate([np.unique(target, return_index=True)[1], order])
-        rows, target = rows[order[:most]], target[order[:most]]
-
-        self._choose_features(algorithm, lesson, rows)
-        graph, inputs = lesson.inputs.start()
-        self._features = graph.runtime(self._add_features(graph, inputs))
-        self._offset = 0.0 if lesson.classes else float(target.mean())
-        model = make_estimator(algorithm, self._task, lesson.seed, len(rows), **algorithm.served.get(self._task, {}))
-        self.parameters = {
-            name: value
-            for name, value in model.get_params().items()
-            if isinstance(value, int | str | tuple) or (isinstance(value, float) and value == value)
-        } | {"training_rows": len(rows)}
-        if is_classifier(model) and not hasattr(model, "predict_proba"):
-            everything = np.arange(len(rows))
-            model = CalibratedClassifierCV(model, cv=[(everything, everything)])
-        features = self._features(rows)
-        if hasattr(model, "n_neighbors"):
-            # Listings often tie, and rounding would then choose among them differently from call to call.
-            features = (features + rng.normal(0, 1e-3, features.shape)).astype(np.float32).astype(float)
-            self._neighbours = (
-                features,
-                np.eye(lesson.classes)[target.astype(int)] if lesson.classes else target[:, None] - self._offset,
-            )
-        self._model = fit_quietly(model, features, target.astype(int) if lesson.classes else target - self._offset)
-
-    def _choose_features(self, algorithm: Algorithm, lesson: Lesson, rows: Rows) -> None:
+    @classmethod
+    def fit(cls, algorithm: Algorithm, task: Task, inputs: Inputs, rows: Rows) -> "_Features":
         measures = measure(rows)
         # Trees get exact values: a logarithm or a scale can round differently from call to call, and flip a branch.
-        skipped = ("log_carat",) if algorithm.is_trees else ("carat",)
-        varied = [n for n in USED[self._task] if n not in skipped and len(np.unique(known(measures, n))) > 1]
-        kinds = [] if algorithm.is_trees else [name for name in varied if name in ("shape", "lab")]
+        skipped = "log_carat" if algorithm.is_trees else "carat"
+        varied = [name for name in USED[task] if name != skipped and len(np.unique(known(measures, name))) > 1]
+        kinds = [] if algorithm.is_trees else [name for name in varied if name in CATEGORIES]
         plain = [name for name in varied if name not in kinds]
-        plain += [
-            f"no_{name}"
-            for name in plain
-            if len(known(measures, name)) < len(rows) and name not in ("elongation", "bulk")
+        # Elongation and bulk are blank wherever spread is.
+        blanks = [
+            name for name in plain if len(known(measures, name)) < len(rows) and name not in ("elongation", "bulk")
         ]
-        self._plain = plain or ["carat"]
-        self._kinds = [(name, value) for name in kinds for value in np.unique(known(measures, name))]
-        self._scale = None
-        if not algorithm.is_trees:
-            graph, inputs = lesson.inputs.start()
-            values = graph.runtime(_columns(graph, inputs, self._plain))(rows)
-            major = ("log_carat", "color", "clarity") if self._task == "price" else ("depth", "table")
-            say = [1 if name in major or not algorithm.keeps_rows else _MINOR for name in self._plain]
-            low, high = np.quantile(values, [0.0005, 0.9995], axis=0)
-            self._scale = low, high, values.mean(axis=0), say / np.maximum(values.std(axis=0), 1e-6)
+        plain = [*plain, *(f"no_{name}" for name in blanks)] or ["carat"]
+        categories = [(name, value) for name in kinds for value in np.unique(known(measures, name))]
+        if algorithm.is_trees:
+            return cls(inputs, plain, categories)
+        values = cls(inputs, plain, []).of(rows)
+        major = ("log_carat", "color", "clarity") if task == "price" else ("depth", "table")
+        weights = [1 if name in major or not algorithm.keeps_rows else _MINOR for name in plain]
+        low, high = np.quantile(values, [0.0005, 0.9995], axis=0)
+        factor = weights / np.maximum(values.std(axis=0), 1e-6)
+        return cls(inputs, plain, categories, (low, high, values.mean(axis=0), factor))
 
-    def _add_features(self, graph: Graph, inputs: Tensor) -> Tensor:
-        features = _columns(graph, inputs, self._plain)
-        if self._scale:
-            low, high, mean, factor = self._scale
-            within = graph.op("Min", graph.op("Max", features, low), high)
-            features = graph.op("Mul", graph.op("Sub", within, mean), factor)
-        if not self._kinds:
-            return features
-        names, values = zip(*self._kinds, strict=True)
-        return graph.join(features, graph.floats(graph.op("Equal", _columns(graph, inputs, names), values)))
-
-    def predict(self, rows: Rows) -> Rows:
-        if self._task == "cut":
-            return np.asarray(np.log(self._model.predict_proba(self._features(rows)) + _LEAST_CHANCE))
-        return np.asarray(self._model.predict(self._features(rows))[:, None] + self._offset)
+    @cached_property
+    def of(self) -> Runtime:
+        graph, inputs = self.inputs.start()
+        return graph.runtime(self.add_to(graph, inputs))
 
     def add_to(self, graph: Graph, inputs: Tensor) -> Tensor:
-        features = self._add_features(graph, inputs)
-        if hasattr(self._model, "n_neighbors"):
-            output = _add_neighbours(graph, features, *self._neighbours, self._model.n_neighbors)
-        elif self._task == "cut" and hasattr(self._model, "coef_"):
-            # With two grades there is one row of weights, and skl2onnx would count it twice.
-            pad = np.eye(len(self._model.classes_))[-len(self._model.coef_) :]
-            output = graph.op(
-                "Softmax", graph.op("Gemm", features, self._model.coef_.T @ pad, self._model.intercept_ @ pad)
-            )
-        else:
-            with warnings.catch_warnings(action="ignore", category=FutureWarning):
-                output = graph.include(self._converted(), features)
-        if self._task == "cut":
-            return graph.op("Log", graph.op("Add", output, _LEAST_CHANCE))
-        return graph.op("Add", graph.op("Reshape", output, graph.constant([-1, 1], np.int64)), self._offset)
+        def columns(names: Sequence[str]) -> Tensor:
+            return graph.columns(inputs, [self.inputs.names.index(name) for name in names])
 
+        features = columns(self.plain)
+        if self.scale:
+            low, high, mean, factor = self.scale
+            within = graph.op("Min", graph.op("Max", features, low), high)
+            features = graph.op("Mul", graph.op("Sub", within, mean), factor)
+        if not self.categories:
+            return features
+        names, values = zip(*self.categories, strict=True)
+        return graph.join(features, graph.floats(graph.op("Equal", columns(names), values)))
+
+
+@dataclass(frozen=True)
+class Exported:
+    algorithm: Algorithm
+    task: Task
+    features: _Features
+    model: Any
+    parameters: dict[str, Any]
+    # What was taken from the target before fitting.
+    offset: float
+    # What the model was fitted to. Nearest neighbours holds it in the graph.
+    matrix: np.ndarray
+    target: np.ndarray
+
+    @property
+    def inputs(self) -> Inputs:
+        return self.features.inputs
+
+    def predict(self, rows: Rows) -> Rows:
+        if self.task == "cut":
+            return np.asarray(np.log(self.model.predict_proba(self.features.of(rows)) + _LEAST_CHANCE))
+        return np.asarray(self.model.predict(self.features.of(rows))[:, None] + self.offset)
+
+    def add_to(self, graph: Graph, inputs: Tensor) -> Tensor:
+        features = self.features.add_to(graph, inputs)
+        match self.algorithm.export:
+            case "neighbours":
+                output = self._add_neighbours(graph, features)
+            case "discriminant":
+                # With two grades there is one row of weights, and skl2onnx would count it twice.
+                pad = np.eye(len(self.model.classes_))[-len(self.model.coef_) :]
+                odds = graph.op("Gemm", features, self.model.coef_.T @ pad, self.model.intercept_ @ pad)
+                output = graph.op("Softmax", odds)
+            case _:
+                output = graph.include(self._converted, features)
+        if self.task == "cut":
+            return graph.op("Log", graph.op("Add", output, _LEAST_CHANCE))
+        return graph.op("Add", graph.op("Reshape", output, graph.constant([-1, 1], np.int64)), self.offset)
+
+    @cached_property
     def _converted(self) -> onnx.ModelProto:
-        width = self._model.n_features_in_
-        if isinstance(self._model, XGBModel):
-            converted = convert_xgboost(self._model, "trees", [("features", XgboostInput([None, width]))])
+        width = self.model.n_features_in_
+        if self.algorithm.export == "xgboost":
+            from onnxmltools import convert_xgboost
+            from onnxmltools.convert.common.data_types import FloatTensorType
+
+            converted = convert_xgboost(self.model, "trees", [("features", FloatTensorType([None, width]))])
         else:
-            options: dict[str, Any] = {"zipmap": False} if self._task == "cut" else {}
-            converted = to_onnx(
-                self._model,
-                np.zeros((1, width), np.float32),
-                options={id(self._model): options} if options else None,
-                target_opset={"": OPSET, "ai.onnx.ml": ML_OPSET},
-            )
+            from skl2onnx import to_onnx
+
+            options = {id(self.model): {"zipmap": False}} if self.task == "cut" else None
+            opsets = {"": OPSET, "ai.onnx.ml": ML_OPSET}
+            with warnings.catch_warnings(action="ignore", category=FutureWarning):
+                converted = to_onnx(self.model, np.zeros((1, width), np.float32), options=options, target_opset=opsets)
         assert isinstance(converted, onnx.ModelProto)
         return converted
 
+    def _add_neighbours(self, graph: Graph, features: Tensor) -> Tensor:
+        """skl2onnx's own conversion loops over the stones one by one. This is a single product."""
+        answers = np.eye(self.target.max() + 1)[self.target] if self.task == "cut" else self.target[:, None]
+        exact = graph.op("Cast", features, to=onnx.TensorProto.DOUBLE)
+        products = graph.op("MatMul", exact, graph.op("Cast", 2 * self.matrix.T, to=onnx.TensorProto.DOUBLE))
+        nearness = graph.op("Sub", products, graph.constant((self.matrix**2).sum(axis=1), np.float64))
+        _, nearest = graph.ops("TopK", 2, nearness, graph.constant([self.model.n_neighbors], np.int64))
+        return graph.op("ReduceMean", graph.op("Gather", answers, nearest), axes=[1], keepdims=0)
 
-def _add_neighbours(graph: Graph, features: Tensor, stones: np.ndarray, answers: Floats, count: int) -> Tensor:
-    """skl2onnx's own conversion loops over the stones one by one. This is a single product."""
-    exact = graph.op("Cast", features, to=onnx.TensorProto.DOUBLE)
-    products = graph.op("MatMul", exact, graph.op("Cast", 2 * stones.T, to=onnx.TensorProto.DOUBLE))
-    nearness = graph.op("Sub", products, graph.constant((stones**2).sum(axis=1), np.float64))
-    _, nearest = graph.ops("TopK", 2, nearness, graph.constant([count], np.int64))
-    return graph.op("ReduceMean", graph.op("Gather", answers, nearest), axes=[1], keepdims=0)
 
+def fit_exported(algorithm: Algorithm, training: TrainingSet) -> Exported:
+    task, rng = training.task, np.random.default_rng(training.seed)
+    # A quarter more rows with fields hidden, so that it can answer without them.
+    extra = rng.permutation(len(training.rows))[: len(training.rows) // 4]
+    rows = np.concatenate([training.rows, blanked(training.rows[extra], task, rng)])
+    target = np.concatenate([training.target, training.target[extra]])
+    sample = sample_of(target, task, algorithm.most_rows or (_MOST_ROWS_HELD if algorithm.keeps_rows else None))
+    offset = 0.0 if task == "cut" else float(target.mean())
+    rows, fitted_to = rows[sample], target[sample].astype(int) if task == "cut" else target[sample] - offset
 
-def _columns(graph: Graph, inputs: Tensor, names: Sequence[str]) -> Tensor:
-    return graph.op("Gather", inputs, graph.constant([INPUTS.index(name) for name in names], np.int64), axis=1)
+    features = _Features.fit(algorithm, task, Inputs.fit(measure(training.rows), task), rows)
+    model = make_estimator(algorithm, task, len(rows), algorithm.served.get(task, {}))
+    parameters = {
+        name: value
+        for name, value in model.get_params().items()
+        if isinstance(value, int | str | tuple) or (isinstance(value, float) and value == value)
+    } | {"training_rows": len(rows)}
+    if task == "cut" and algorithm.gives_scores:
+        model = CalibratedClassifierCV(model, cv=[(np.arange(len(rows)),) * 2])
+    matrix: np.ndarray = features.of(rows)
+    if algorithm.export == "neighbours":
+        # Listings often tie, and rounding would then choose among them differently from call to call.
+        matrix = (matrix + rng.normal(0, 1e-3, matrix.shape)).astype(np.float32).astype(float)
+    return Exported(algorithm, task, features, model.fit(matrix, fitted_to), parameters, offset, matrix, fitted_to)

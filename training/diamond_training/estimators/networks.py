@@ -1,112 +1,135 @@
-"""The default algorithm: the network, fitted to prices or to cut grades."""
+"""The default algorithm: a network, fitted to prices or to cut grades from one file alone."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import softmax
-from xgboost import XGBClassifier
 
+from diamond_pricer.registry.runtime import Runtime
 from diamond_pricer.stones.fields import COLUMN, Rows
+from diamond_pricer.stones.kinds import Floats
+from diamond_pricer.stones.messages import Places
 from diamond_training.estimators.cap import hidden_by_cap
-from diamond_training.estimators.estimator import Lesson
-from diamond_training.estimators.weights import Network
+from diamond_training.estimators.estimator import TrainingSet
+from diamond_training.estimators.libraries import xgboost
+from diamond_training.estimators.weights import Batch, Schedule, Weights, descend
 from diamond_training.graph.builder import Graph, Tensor
 from diamond_training.graph.encoding import Encoding, cut_encoding, price_encoding
-from diamond_training.graph.features import INPUTS, MEASURE, USED, add_ramps, blanked, measure
+from diamond_training.graph.features import MEASURE, USED, Inputs, add_ramps, blanked, measure
 
-Picked = NDArray[np.int64]
+# The loss's gradient, from the places of a batch's rows and the network's output for them.
+LossGradient = Callable[[Places, Rows], Rows]
+PRICE_LAYERS, _CUT_LAYERS = (96, 64), (64, 32)
+# Huber's loss turns linear here, so that an odd listing pulls no harder than an ordinary miss.
+HUBER = 0.1
 
 
-class NetworkEstimator:
-    def __init__(self, lesson: Lesson, encoding: Encoding, hidden: Sequence[int]) -> None:
-        self.rng = np.random.default_rng(lesson.seed)
-        self.network = Network(encoding.rising, hidden, lesson.classes or 1, self.rng)
-        self.parameters: dict[str, Any] = {"hidden_units": list(hidden)}
-        self._ramps, self._mix = encoding.ramps, encoding.mix
-        graph, inputs = lesson.inputs.start()
-        features = graph.op("MatMul", add_ramps(graph, inputs, INPUTS, self._ramps), self._mix)
-        self._features = graph.runtime(features)
-        self._centre = self._features(lesson.rows[:: len(lesson.rows) // 20_000 + 1]).mean(axis=0)
+@dataclass(frozen=True)
+class Network:
+    inputs: Inputs
+    encoding: Encoding
+    weights: Weights
+    parameters: dict[str, Any] = field(default_factory=dict)
 
-    def train(self, rows: Rows, partial_rows: Rows, slope: Callable[[Picked, Rows], Rows], **schedule: Any) -> None:
-        """`partial_rows` are whole copies of `rows` with fields hidden. They make a quarter of each batch.
-
-        `slope` is the loss's gradient for some picked places among the rows and then the partial rows.
-        """
-        size = min(512, max(128, len(rows) // 16))
-        features = self._features(np.concatenate([rows, partial_rows]))
-        features -= self._centre
-        whole = np.arange(size) >= size / 4
-        first, last = np.where(whole, 0, len(rows)), np.where(whole, len(rows), len(features))
-
-        def batch() -> tuple[Rows, Callable[[Rows], Rows]]:
-            picked = (first + self.rng.random(size) * (last - first)).astype(np.int64)
-            return features[picked], partial(slope, picked)
-
-        self.network.train(batch, **schedule)
-        self.parameters |= {"batch": size, **schedule}
+    @cached_property
+    def features(self) -> Runtime:
+        graph, inputs = self.inputs.start()
+        ramps = add_ramps(graph, inputs, self.inputs.names, self.encoding.ramps)
+        return graph.runtime(graph.op("MatMul", ramps, self.encoding.mix))
 
     def predict(self, rows: Rows) -> Rows:
-        return self.network(self._features(rows) - self._centre)
+        return self.weights(self.features(rows))
 
     def add_to(self, graph: Graph, inputs: Tensor) -> Tensor:
-        ramps = add_ramps(graph, inputs, INPUTS, self._ramps)
-        return self.network.add_to(graph, ramps, self._mix, self._centre.astype(float))
+        """The mix of ramps is folded into the weights, and a ramp that has none is left out."""
+        weights, mix = self.weights, self.encoding.mix
+        first, linear = mix @ weights.layers[0], mix @ weights.linear
+        used = np.flatnonzero(first.any(axis=1) | linear.any(axis=1))
+        ramps = add_ramps(graph, inputs, self.inputs.names, [self.encoding.ramps[place] for place in used])
+        tensor = graph.op("Gemm", ramps, first[used], weights.biases[0])
+        for layer, bias in zip(weights.layers[1:], weights.biases[1:], strict=True):
+            tensor = graph.op("Gemm", graph.op("Relu", tensor), layer, bias)
+        return graph.op("Gemm", ramps, linear[used], tensor)
+
+    def trained(
+        self, groups: list[tuple[Rows, float]], gradient: LossGradient, plan: Schedule, rng: np.random.Generator
+    ) -> "Network":
+        """Each group of rows fills its share of every batch. `gradient` gets places among all the groups' rows."""
+        stones = len(groups[0][0])
+        size = min(512, max(128, stones // 16))
+        features = self.features(np.concatenate([rows for rows, _ in groups]))
+        centre = features[: stones : stones // 20_000 + 1].mean(axis=0)
+        features -= centre
+        lengths = np.array([len(rows) for rows, _ in groups])
+        group = np.searchsorted(np.cumsum([share for _, share in groups])[:-1], (np.arange(size) + 0.5) / size)
+        starts, counts = (np.cumsum(lengths) - lengths)[group], lengths[group]
+
+        def batch() -> Batch:
+            picked = starts + (rng.random(size) * counts).astype(np.intp)
+            return features.take(picked, axis=0), partial(gradient, picked)
+
+        # Random weights are drawn for centred features already.
+        start = self.weights.for_features_less(centre) if plan.fine_tunes else self.weights
+        weights = descend(start, self.encoding.rising, self.encoding.least, batch, plan).for_features_less(-centre)
+        hidden = [layer.shape[1] for layer in weights.layers[:-1]]
+        return replace(self, weights=weights, parameters={"hidden_units": hidden, "batch": size, **asdict(plan)})
 
 
-def _partial_rows(lesson: Lesson, rng: np.random.Generator) -> Rows:
-    copies = max(1, min(20, 100_000 // len(lesson.rows)))
-    return blanked(np.tile(lesson.rows, (copies, 1)), "cut" if lesson.classes else "price", rng)
+def partly_hidden(training: TrainingSet, rng: np.random.Generator) -> Rows:
+    """Whole copies of the rows, with optional fields hidden at random."""
+    copies = max(1, min(20, 40_000 // len(training.rows)))
+    return blanked(np.tile(training.rows, (copies, 1)), training.task, rng)
+
+
+def price_gradient(training: TrainingSet) -> LossGradient:
+    """For the rows and whole copies of them."""
+    count, cap = len(training.rows), training.price_cap
+    room = None if cap is None else np.log(cap / training.rows[:, COLUMN["carat"]])
+    spread = 0.2
+
+    def gradient(picked: Places, output: Rows) -> Rows:
+        nonlocal spread
+        stones = picked % count
+        error: Floats = output[:, 0] - training.target[stones]
+        if room is not None:
+            shortfall, variance_share = hidden_by_cap(room[stones] - output[:, 0], spread)
+            error -= shortfall
+            spread += 0.01 * (np.sqrt(np.mean(error**2 / variance_share)) - spread)
+        return np.asarray(error.clip(-HUBER, HUBER)[:, None], np.float32)
+
+    return gradient
 
 
 def _steps(stones: int) -> int:
     return int(min(15_000, 400 + 70 * stones**0.5))
 
 
-def fit_price(lesson: Lesson) -> NetworkEstimator:
-    rows, target, count = lesson.rows, lesson.target, len(lesson.rows)
-    estimator = NetworkEstimator(lesson, price_encoding(measure(rows)), (96, 64))
-    # Lab-grown stones can cost less per carat as they grow. The total must still rise.
-    estimator.network.let_fall(0, 0.75)
-    estimator.network.biases[-1][:] = np.median(target)
-    room = None if lesson.price_cap is None else np.log(lesson.price_cap / rows[:, COLUMN["carat"]])
-    spread = 0.2
-
-    def slope(picked: Picked, output: Rows) -> Rows:
-        nonlocal spread
-        stones = picked % count
-        error = output[:, 0] - target[stones]
-        if room is not None:
-            shortfall, variance_share = hidden_by_cap(room[stones] - output[:, 0], spread)
-            error -= shortfall
-            spread += 0.01 * (np.sqrt(np.mean(error**2 / variance_share)) - spread)
-        # Huber's loss, so that an odd listing pulls no harder than an ordinary miss.
-        return np.asarray(np.clip(error, -0.1, 0.1)[:, None], np.float32)
-
-    estimator.train(
-        rows,
-        _partial_rows(lesson, estimator.rng),
-        slope,
-        steps=_steps(count),
-        rate=0.01,
-        hidden_penalty=0.1 / count,
-        linear_penalty=0.1 / count,
-    )
-    return estimator
+def fit_price(training: TrainingSet) -> Network:
+    measures, count = measure(training.rows), len(training.rows)
+    plan = Schedule(_steps(count), rate=0.01, hidden_penalty=0.1 / count, linear_penalty=0.1 / count)
+    encoding, rng = price_encoding(measures), np.random.default_rng(training.seed)
+    network = Network(Inputs.fit(measures, "price"), encoding, Weights.random(encoding.rising, PRICE_LAYERS, 1, rng))
+    network.weights.biases[-1][:] = np.median(training.target)
+    groups = [(training.rows, 0.75), (partly_hidden(training, rng), 0.25)]
+    return network.trained(groups, price_gradient(training), plan, rng)
 
 
-def fit_cut(lesson: Lesson) -> NetworkEstimator:
+def fit_cut(training: TrainingSet) -> Network:
     """Boosted trees grade best but run slowly, so the network learns their probabilities."""
-    rows, count = lesson.rows, len(lesson.rows)
-    estimator = NetworkEstimator(lesson, cut_encoding(measure(rows)), (64, 32))
-    partial_rows = _partial_rows(lesson, estimator.rng)
-    seen = measure(np.concatenate([rows, partial_rows]))[:, [MEASURE[name] for name in USED["cut"]]]
-    grades = np.resize(lesson.target.astype(int), len(seen))
-    taught = np.flatnonzero((np.arange(len(seen)) < count) | (estimator.rng.random(len(seen)) < count / len(seen) / 2))
-    teacher = XGBClassifier(
+    rows, count, rng = training.rows, len(training.rows), np.random.default_rng(training.seed)
+    encoding = cut_encoding(measure(rows))
+    weights = Weights.random(encoding.rising, _CUT_LAYERS, training.classes, rng)
+    hidden = partly_hidden(training, rng)
+    measures = measure(np.concatenate([rows, hidden]))[:, [MEASURE[name] for name in USED["cut"]]]
+    grades = np.resize(training.target.astype(int), len(measures))
+    # The trees learn from every whole row, and from up to half as many with fields hidden.
+    taught = np.flatnonzero(
+        (np.arange(len(measures)) < count) | (rng.random(len(measures)) < count / len(measures) / 2)
+    )
+    trees = xgboost().XGBClassifier(
         n_estimators=150,
         learning_rate=0.07,
         max_depth=8,
@@ -114,16 +137,12 @@ def fit_cut(lesson: Lesson) -> NetworkEstimator:
         subsample=0.7,
         colsample_bynode=0.6,
         reg_lambda=5,
-        random_state=lesson.seed,
+        random_state=training.seed,
     )
-    chances = teacher.fit(seen[taught], grades[taught]).predict_proba(seen)
-    estimator.train(
-        rows,
-        partial_rows,
+    chances = trees.fit(measures[taught], grades[taught]).predict_proba(measures)
+    return Network(Inputs.fit(measure(rows), "cut"), encoding, weights).trained(
+        [(rows, 0.75), (hidden, 0.25)],
         lambda picked, output: softmax(output, axis=1) - chances[picked],
-        steps=_steps(count),
-        rate=0.01,
-        hidden_penalty=0.3 / count,
-        linear_penalty=1 / count,
+        Schedule(_steps(count), rate=0.01, hidden_penalty=0.3 / count, linear_penalty=1 / count),
+        rng,
     )
-    return estimator

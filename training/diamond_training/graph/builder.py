@@ -1,6 +1,7 @@
 """A small builder of ONNX graphs. Each takes rows of numbers and gives one matrix."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -24,20 +25,21 @@ class Graph:
         self._width = width
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[TensorProto] = []
+        self._numbers = count()
 
     def op(self, kind: str, *inputs: Tensor | ArrayLike, **attributes: Any) -> Tensor:
         """Add a node. An input that isn't a tensor's name becomes a float32 constant."""
         return self.ops(kind, 1, *inputs, **attributes)[0]
 
-    def ops(self, kind: str, count: int, *inputs: Tensor | ArrayLike, **attributes: Any) -> list[Tensor]:
-        """Add a node that has `count` outputs."""
-        outputs = [f"{kind.lower()}{len(self._nodes)}_{place}" for place in range(count)]
+    def ops(self, kind: str, results: int, *inputs: Tensor | ArrayLike, **attributes: Any) -> list[Tensor]:
+        """Add a node that has several outputs."""
+        outputs = [f"{kind.lower()}{next(self._numbers)}" for _ in range(results)]
         names = [given if isinstance(given, str) else self.constant(given) for given in inputs]
         self._nodes.append(helper.make_node(kind, names, outputs, **attributes))
         return outputs
 
     def constant(self, values: ArrayLike, dtype: type = np.float32) -> Tensor:
-        name = f"constant{len(self._constants)}"
+        name = f"constant{next(self._numbers)}"
         self._constants.append(numpy_helper.from_array(np.asarray(values, dtype), name))
         return name
 
@@ -53,9 +55,23 @@ class Graph:
     def floats(self, tensor: Tensor) -> Tensor:
         return self.op("Cast", tensor, to=TensorProto.FLOAT)
 
+    def only_if(self, condition: Tensor, build: Callable[[], Tensor], otherwise: Tensor) -> Tensor:
+        """The nodes that `build` adds run only if the condition, a single value, is true."""
+
+        def branch(add_nodes: Callable[[], Tensor]) -> onnx.GraphProto:
+            outer = self._nodes, self._constants
+            self._nodes, self._constants = [], []
+            result = helper.make_tensor_value_info(add_nodes(), TensorProto.FLOAT, None)
+            inner = helper.make_graph(self._nodes, f"branch{next(self._numbers)}", [], [result], self._constants)
+            self._nodes, self._constants = outer
+            return inner
+
+        then_branch, else_branch = branch(build), branch(lambda: self.op("Identity", otherwise))
+        return self.op("If", condition, then_branch=then_branch, else_branch=else_branch)
+
     def include(self, model: onnx.ModelProto, given: Tensor) -> Tensor:
         """Feed a tensor to a converted estimator, and return that estimator's last output."""
-        inner = onnx.compose.add_prefix(model, f"estimator{len(self._nodes)}_").graph
+        inner = onnx.compose.add_prefix(model, f"estimator{next(self._numbers)}_").graph
         self._nodes.append(helper.make_node("Identity", [given], [inner.input[0].name]))
         self._nodes.extend(inner.node)
         self._constants.extend(inner.initializer)

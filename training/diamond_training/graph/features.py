@@ -1,56 +1,62 @@
 """What a model sees of a stone. It is all ONNX, and training runs that same graph."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
+from math import isnan
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from diamond_pricer.registry.runtime import Runtime
-from diamond_pricer.stones.fields import COLUMN, GRADES, SIZES, Rows
-from diamond_pricer.stones.kinds import Task
+from diamond_pricer.stones.fields import COLUMN, COLUMNS, FIELDS, GRADES, Rows
+from diamond_pricer.stones.kinds import Role, Task
 from diamond_training.graph.builder import Graph, Tensor
 
-Floats = NDArray[np.float64]
-
 # None of these changes when the diameters are swapped, or when a stone is scaled up.
-PROPORTIONS = ("depth", "table", "spread", "elongation", "bulk")
-MEASURES = (*GRADES, "carat", "log_carat", *PROPORTIONS)
+_FROM_SIZES = ("spread", "elongation", "bulk")
+PROPORTIONS = ("depth", "table", *_FROM_SIZES)
+# The row of numbers, and then what is worked out from it.
+MEASURES = (*("given_depth" if name == "depth" else name for name in COLUMNS), "log_carat", "depth", *_FROM_SIZES)
 MEASURE = {name: index for index, name in enumerate(MEASURES)}
-# A model's inputs: each measure with its blanks filled in, then whether each was blank.
-INPUTS = (*MEASURES, *(f"no_{name}" for name in MEASURES))
 
-ORDERED = tuple(name for name, field in GRADES.items() if field.scale.ordered and name not in ("milky", "eye_clean"))
-_ALONE = ("cut", "polish", "symmetry", "fluorescence", "lab", "depth", "table")
-# The fields of a group are given or left out together.
-_OPTIONAL = {"price": [*((name,) for name in _ALONE), ("x", "y", "z")], "cut": [("color", "clarity"), ("x", "y", "z")]}
-MAY_BE_BLANK = ("cut", "polish", "symmetry", "fluorescence", "lab", "table", "spread")
+FANCY = ("fancy_color", "fancy_intensity")
+RISING, CURVES, CATEGORIES = (
+    tuple(name for name, field in FIELDS.items() if field.role is role)
+    for role in (Role.RISING, Role.CURVE, Role.CATEGORY)
+)
+_LEARNT = (*RISING, *CURVES, *CATEGORIES)
 # The measures that each task's models may look at.
-USED = {
-    "price": tuple(name for name in MEASURES if name not in ("origin", "treated")),
+USED: dict[Task, tuple[str, ...]] = {
+    "price": ("carat", "log_carat", *_LEARNT, *_FROM_SIZES, *FANCY),
     "cut": ("color", "clarity", "shape", "carat", "log_carat", *PROPORTIONS),
 }
+_MAY_BE_BLANK = [name for name in _LEARNT if "price" not in FIELDS[name].required and isnan(FIELDS[name].default)]
+# By the measure that shows them blank, the fields that a request gives or leaves out together.
+OPTIONAL: dict[Task, dict[str, tuple[str, ...]]] = {
+    "price": {name: (name,) for name in _MAY_BE_BLANK} | {"spread": ("x", "y", "z")},
+    "cut": {"color": ("color", "clarity"), "spread": ("x", "y", "z")},
+}
+# The checks on which stones a model may answer for look at these, whatever it has learnt from.
+_CHECKED = ("carat", "log_carat", "color", "clarity", "shape", "origin", "treated")
+_ALWAYS_GIVEN = {"carat", "log_carat", "shape", "origin", "treated"}
 
 
 def add_measures(graph: Graph) -> Tensor:
     op = graph.op
-    grades = graph.columns(graph.input, [COLUMN[name] for name in GRADES])
-    carat, depth, table, x, y, z = (
-        graph.columns(graph.input, [COLUMN[n]]) for n in ("carat", "depth", "table", *"xyz")
-    )
+    needed = graph.columns(graph.input, [COLUMN[name] for name in ("carat", "shape", "depth", "x", "y", "z")])
+    carat, shape, depth, x, y, z = graph.split(needed, [1] * 6)
     # A sum and a difference, unlike Min and Max, carry NaN through in every runtime.
     both, gap = op("Add", x, y), op("Abs", op("Sub", x, y))
-    is_round = op("Less", graph.columns(graph.input, [COLUMN["shape"]]), 0.5)
-    # Depth is a share of a round's mean diameter, and of any other shape's width.
-    girdle = op("Where", is_round, both, op("Sub", both, gap))
+    # Depth is a share of a round's mean diameter, and of any other shape's width. Round has rank 0.
+    girdle = op("Sub", both, op("Mul", gap, op("Sign", shape)))
     depth = op("Where", op("IsNaN", depth), op("Div", op("Mul", z, 200), girdle), depth)
     face = op("Mul", x, y)
-    spread = op("Div", op("Mul", face, op("Sqrt", face)), carat)
-    bulk = op("Div", op("Mul", face, z), carat)
-    return graph.join(grades, carat, op("Log", carat), depth, table, spread, op("Div", gap, both), bulk)
+    face_per_carat = op("Div", face, carat)
+    spread, bulk = op("Mul", face_per_carat, op("Sqrt", face)), op("Mul", face_per_carat, z)
+    return graph.join(graph.input, op("Log", carat), depth, spread, op("Div", gap, both), bulk)
 
 
 @cache
@@ -68,16 +74,15 @@ def known(measures: Rows, name: str) -> Rows:
     return values[~np.isnan(values)]
 
 
-def _blanks(measures: Rows) -> NDArray[np.bool_]:
-    return np.isnan(measures[:, [MEASURE[name] for name in MAY_BE_BLANK]])
+def without(rows: Rows, fields: Collection[str]) -> Rows:
+    copy = rows.copy()
+    copy[:, [COLUMN[name] for name in fields]] = np.nan
+    return copy
 
 
-def blank_patterns(measures: Rows) -> NDArray[np.bool_]:
-    """The usual sets of blanks in a file, if it has several. Each is often one supplier, with prices of its own."""
-    codes = _blanks(measures) @ (1 << np.arange(len(MAY_BE_BLANK)))
-    _, first, counts = np.unique(codes, return_index=True, return_counts=True)
-    usual = first[counts >= max(2, len(measures) / 100)]
-    return _blanks(measures[usual if len(usual) > 1 else usual[:0]])
+def bare(rows: Rows) -> Rows:
+    """A copy with nothing but what a price requires."""
+    return without(rows, [name for fields in OPTIONAL["price"].values() for name in fields])
 
 
 def blanked(rows: Rows, task: Task, rng: np.random.Generator) -> Rows:
@@ -85,53 +90,56 @@ def blanked(rows: Rows, task: Task, rng: np.random.Generator) -> Rows:
     copy = rows.copy()
     # Many requests give nothing but what is required.
     chance = np.where(rng.random(len(rows)) < 0.25, 1, rng.uniform(0.2, 0.9, len(rows)))
-    for group in _OPTIONAL[task]:
+    for fields in OPTIONAL[task].values():
         hidden = rng.random(len(rows)) < chance
-        copy[np.flatnonzero(hidden)[:, None], [COLUMN[name] for name in group]] = np.nan
-    if task == "price":
-        # The file's own stones say best what such blanks mean.
-        same = (_blanks(measure(copy))[:, None] == blank_patterns(measure(rows))).all(axis=2).any(axis=1)
-        copy[same] = rows[same]
-    else:
-        no_depth = np.isnan(rows[:, COLUMN["depth"]])
-        copy[:, SIZES] = np.where(no_depth[:, None], rows[:, SIZES], copy[:, SIZES])
-    return copy
-
-
-def bare(rows: Rows) -> Rows:
-    """A copy with nothing but what a price requires."""
-    copy = rows.copy()
-    copy[:, [COLUMN[name] for group in _OPTIONAL["price"] for name in group]] = np.nan
+        if task == "cut" and "z" in fields:
+            # A cut grade needs a depth or the measurements.
+            hidden &= ~np.isnan(rows[:, COLUMN["depth"]])
+        copy[np.flatnonzero(hidden)[:, None], [COLUMN[name] for name in fields]] = np.nan
     return copy
 
 
 @dataclass(frozen=True)
 class Inputs:
-    """Turns measures into inputs, filling each blank with the training data's middle value."""
+    """The measures that one model takes, each with the value that fills its blanks."""
 
-    fill: Rows
+    fills: dict[str, float]
 
     @classmethod
-    def fit(cls, measures: Rows) -> "Inputs":
-        columns = (known(measures, name) for name in MEASURES)
-        fill = np.array([np.quantile(c, 0.5, method="lower") if len(c) else 0 for c in columns], np.float32)
-        # Labs have no middle; this is none of them.
-        fill[MEASURE["lab"]] = -1
-        return cls(fill)
+    def fit(cls, measures: Rows, task: Task) -> "Inputs":
+        """Blanks are filled with the middle value. A category has no middle, and gets a value that is none of them."""
+        fills = dict.fromkeys(_CHECKED, 0.0)
+        for name in (*USED[task], "origin"):
+            if len(values := known(measures, name)):
+                is_category = name in (*CATEGORIES, "fancy_color")
+                fills[name] = -1.0 if is_category else float(np.quantile(values, 0.5, method="lower"))
+        return cls(fills)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The columns of `add_to`: each measure filled in, then whether each was blank."""
+        return (*self.fills, *(f"no_{name}" for name in self.fills))
+
+    def may_be_blank(self, name: str) -> bool:
+        return name in self.fills and name not in _ALWAYS_GIVEN
 
     def add_to(self, graph: Graph, measures: Tensor) -> Tensor:
-        blank = graph.op("IsNaN", measures)
-        return graph.join(graph.op("Where", blank, self.fill, measures), graph.floats(blank))
+        own = graph.columns(measures, [MEASURE[name] for name in self.fills])
+        blank = graph.op("IsNaN", own)
+        return graph.join(graph.op("Where", blank, [*self.fills.values()], own), graph.floats(blank))
 
     def start(self) -> tuple[Graph, Tensor]:
         graph = Graph()
         return graph, self.add_to(graph, add_measures(graph))
 
+    def graded(self, names: Collection[str]) -> list[str]:
+        return [name for name in names if name in self.fills and name in GRADES]
+
 
 class Ramp(NamedTuple):
-    """0 until an input, or a weighted sum of inputs, reaches `start`; 1 from `end` on; a straight line between."""
+    """0 until an input reaches `start`, 1 from `end` on, and a straight line between."""
 
-    source: str | Mapping[str, float]
+    source: str
     start: float
     end: float
 
@@ -145,7 +153,6 @@ def add_ramps(graph: Graph, tensor: Tensor, names: Sequence[str], ramps: Sequenc
     """Every ramp at once, in two nodes. `names` are the tensor's columns."""
     slopes = np.zeros((len(names), len(ramps)))
     for place, ramp in enumerate(ramps):
-        for name, weight in ({ramp.source: 1} if isinstance(ramp.source, str) else ramp.source).items():
-            slopes[names.index(name), place] = weight / (ramp.end - ramp.start)
+        slopes[names.index(ramp.source), place] = 1 / (ramp.end - ramp.start)
     offsets = [-ramp.start / (ramp.end - ramp.start) for ramp in ramps]
     return graph.op("Clip", graph.op("Gemm", tensor, slopes, offsets), 0, 1)

@@ -1,53 +1,20 @@
-"""Which stones a model may answer for, and the graph's flags that say so."""
+"""Which stones a model has seen, and which it answers for."""
 
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
-from math import ceil, floor, inf
-from typing import NamedTuple
+from math import ceil, floor
 
 import numpy as np
 
-from diamond_pricer.registry.manifest import Flag, Support
-from diamond_pricer.registry.outputs import Outputs
+from diamond_pricer.registry.manifest import FRESH_MONTHS, Support
+from diamond_pricer.stones import fancy
 from diamond_pricer.stones.fields import GRADES, RANKS, Rows
 from diamond_pricer.stones.kinds import Task
-from diamond_training.graph.builder import Graph, Tensor
-from diamond_training.graph.features import ORDERED, known
+from diamond_training.graph.features import FANCY, RISING, USED, known
 
 # How far past the weights seen a trend can still be followed.
 _REACH = 1.25
-_GRADED = {"price": (*ORDERED, "fluorescence", "lab", "shape"), "cut": ("shape",)}
-
-FLAGS = [
-    Flag(code="unseen_origin", field="origin", refuses=True),
-    Flag(code="treated", field="treated", refuses=True),
-    Flag(code="treated", field="clarity", refuses=True),
-    Flag(code="fancy_color", field="color", refuses=True),
-    Flag(code="unseen_shape", field="shape", refuses=True),
-    Flag(code="weight_outside_data", field="carat", refuses=True),
-    *(Flag(code="grade_below_data", field=grade, refuses=True) for grade in ORDERED),
-    *(Flag(code="grade_above_data", field=grade, refuses=False) for grade in ORDERED),
-    Flag(code="weight_beyond_seen", field="carat", refuses=False),
-    Flag(code="price_beyond_seen", field=None, refuses=False),
-    Flag(code="unseen_lab", field="lab", refuses=False),
-    Flag(code="unusual_proportions", field="depth", refuses=False),
-    Flag(code="unusual_proportions", field="table", refuses=False),
-]
-_BIT = {(flag.code, flag.field): 2**bit for bit, flag in enumerate(FLAGS)}
-
-
-class Rule(NamedTuple):
-    """While `source` is over `low` and at most `high`, add to the doubt and raise the flag, if it has one."""
-
-    source: str
-    low: float
-    high: float
-    code: str | None = None
-    doubt: int = 0
-
-
-def answered(answers: Rows) -> np.ndarray:
-    return Outputs(answers[:, -1:], ["flags"], FLAGS).answered
+# Lab-grown prices fall faster than natural ones.
+_FRESH_MONTHS = {"lab-grown": 6}
+HUE_OF_RANK = np.array([hue for hue, _ in fancy.COLORS.values()])
 
 
 def weight_limits(carats: Rows) -> tuple[float, float]:
@@ -56,75 +23,55 @@ def weight_limits(carats: Rows) -> tuple[float, float]:
     return floor(lightest * steps + 1e-3) / steps, ceil(heaviest * steps - 1e-3) / steps
 
 
+def hues_of(measures: Rows) -> np.ndarray:
+    return np.asarray(HUE_OF_RANK[known(measures, "fancy_color").astype(int)])
+
+
 def find_support(measures: Rows, task: Task) -> Support:
+    """For a model that answers only for what it has seen. A price model's stones are of one market."""
+
     def seen(name: str) -> list[str]:
-        return [RANKS[name][int(rank)] for rank in np.unique(known(measures, name))]
+        return [RANKS[name][int(rank)] for rank in np.unique(known(measures, name)) if rank >= 0]
 
     def middle(name: str) -> str:
         ranks = known(measures, name).astype(int)
-        return RANKS[name][np.sort(ranks)[len(ranks) // 2] if name in ORDERED else np.bincount(ranks).argmax()]
+        return RANKS[name][np.sort(ranks)[len(ranks) // 2] if name in RISING else np.bincount(ranks).argmax()]
 
-    carats = known(measures, "carat")
-    graded = {name: seen(name) for name in _GRADED[task] if seen(name)}
+    carats, origin = known(measures, "carat"), middle("origin")
+    graded = [name for name in (USED[task] if task == "price" else ["shape"]) if name in GRADES and seen(name)]
+    hues = {"hue": [hue for hue in fancy.HUES if hue in hues_of(measures)]} if "fancy_color" in graded else {}
     usual = {name: known(measures, name) for name in ("depth", "table")}
     return Support(
-        origins=seen("origin") if task == "price" else RANKS["origin"],
+        origins=[origin] if task == "price" else RANKS["origin"],
+        fancy=bool(hues),
         stones=len(measures),
         carat_seen=(round(float(carats.min()), 4), round(float(carats.max()), 4)),
         carat=weight_limits(carats),
-        grades=graded,
+        grades={name: seen(name) for name in graded} | hues,
         proportions={
             name: (floor(np.quantile(values, 0.0002)) - 2, ceil(np.quantile(values, 0.9998)) + 2)
             for name, values in usual.items()
             if len(values) >= 20
         },
-        typical={"carat": float(f"{np.median(carats):.2g}"), "origin": middle("origin")}
-        | {name: middle(name) for name in ("shape", "color", "clarity", "cut") if name in graded},
+        typical={"carat": float(f"{np.median(carats):.2g}"), "origin": origin}
+        | {name: middle(name) for name in ("shape", "color", "clarity", "cut", *FANCY) if name in graded},
+        fresh_months=_FRESH_MONTHS.get(origin, FRESH_MONTHS),
     )
 
 
-def support_rules(support: Support, task: Task) -> Iterator[Rule]:
-    yield from _outside("carat", support.carat, "weight_outside_data")
-    yield from _outside("carat", support.carat_seen, "weight_beyond_seen", doubt=2)
-    for name, usual in support.proportions.items():
-        yield from _outside(name, usual, "unusual_proportions", doubt=1)
-    yield from _unseen("shape", support.grades["shape"], "unseen_shape")
-    if task == "cut":
-        return
-    yield from _unseen("origin", support.origins, "unseen_origin")
-    yield Rule("treated", 0.5, inf, "treated")
-    yield Rule("clarity", -inf, -0.5, "treated")
-    yield Rule("color", -inf, -0.5, "fancy_color")
-    for name, seen in support.grades.items():
-        if GRADES[name].scale.ordered:
-            yield Rule(name, -inf, RANKS[name].index(seen[0]) - 0.5, "grade_below_data")
-            yield Rule(name, RANKS[name].index(seen[-1]) + 0.5, inf, "grade_above_data")
-    if "lab" in support.grades:
-        yield from _unseen("lab", support.grades["lab"], "unseen_lab")
+def extended(own: Support, general: Support) -> Support:
+    """For a model that also answers for whatever the general one does."""
 
+    def either(name: str) -> list[str]:
+        values = fancy.HUES if name == "hue" else RANKS[name]
+        return [value for value in values if value in (*own.priced(name), *general.priced(name))]
 
-def add_rules(graph: Graph, tensor: Tensor, names: Sequence[str], rules: Sequence[Rule]) -> Tensor:
-    """Two columns: doubt and flags. A rule is a step up at its low end, and a step down at its high end."""
-    steps = []
-    for rule in rules:
-        field = rule.source if rule.source in GRADES or rule.source in ("carat", "depth", "table") else None
-        effect = np.array([rule.doubt, _BIT[rule.code, field] if rule.code else 0])
-        steps.append((names.index(rule.source), max(rule.low, -1e30), effect))
-        if rule.high < inf:
-            steps.append((names.index(rule.source), rule.high, -effect))
-    sources, thresholds, effects = zip(*steps, strict=True)
-    picked = graph.op("MatMul", tensor, np.eye(len(names))[:, list(sources)])
-    return graph.op("MatMul", graph.floats(graph.op("Greater", picked, thresholds)), effects)
-
-
-def _outside(source: str, bounds: tuple[float, float], code: str, doubt: int = 0) -> Iterator[Rule]:
-    yield Rule(source, -inf, bounds[0] * (1 - 1e-6), code, doubt)
-    yield Rule(source, bounds[1] * (1 + 1e-6), inf, code, doubt)
-
-
-def _unseen(source: str, seen: Sequence[str], code: str) -> Iterator[Rule]:
-    # Open at the top, so that a value added to the scale later is unseen too.
-    ranks = [-1, *sorted(RANKS[source].index(name) for name in seen), inf]
-    for below, above in pairwise(ranks):
-        if above - below > 1:
-            yield Rule(source, below + 0.5, above - 0.5, code)
+    names = own.grades | general.grades | general.grades_priced
+    return own.model_copy(
+        update={
+            "carat": (min(own.carat[0], general.carat[0]), max(own.carat[1], general.carat[1])),
+            "grades_priced": {name: either(name) for name in names},
+            # One file's proportions are those of its own few shapes.
+            "proportions": own.proportions | general.proportions,
+        }
+    )

@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 from scipy.special import softmax
-from xgboost import XGBClassifier, XGBRegressor
 
 from diamond_pricer.stones.fields import COLUMN, RANKS
-from diamond_pricer.stones.kinds import Task
-from diamond_training.estimators.algorithms import ALGORITHMS, DEFAULT, NETWORK_FITS, Algorithm
-from diamond_training.estimators.estimator import Lesson
-from diamond_training.estimators.exported import fit_quietly, make_estimator
-from diamond_training.graph.features import MEASURE, Floats, Inputs, measure
+from diamond_pricer.stones.kinds import Floats, Task
+from diamond_training.data.markets import markets_of
+from diamond_training.estimators.algorithms import ALGORITHMS, DEFAULT, Algorithm, fit_for
+from diamond_training.estimators.estimator import SEED, TrainingSet
+from diamond_training.estimators.fitting import make_estimator, sample_of
+from diamond_training.estimators.libraries import xgboost
+from diamond_training.graph.features import MEASURE, measure
 from diamond_training.study.stock import Coding, Stock
-from diamond_training.train import SEED
 
 Predict = Callable[[Stock], Floats]
 LEAKY = "leaky"
@@ -64,19 +64,16 @@ class Entrant:
 def fit_matrix(
     algorithm: Algorithm, task: Task, features: Floats, target: np.ndarray, settings: Mapping[str, Any]
 ) -> Callable[[Floats], Floats]:
-    order = np.random.default_rng(SEED).permutation(len(target))
+    sample = sample_of(target, task, algorithm.most_rows)
+    features, target = features[sample], target[sample]
+    model = make_estimator(algorithm, task, len(target), settings)
     if task == "cut":
-        order = np.concatenate([np.unique(target, return_index=True)[1], order])
-    if algorithm.most_rows and len(target) > algorithm.most_rows:
-        features, target = features[order[: algorithm.most_rows]], target[order[: algorithm.most_rows]]
-    model = make_estimator(algorithm, task, SEED, len(target), **settings)
-    if task == "cut":
-        fit_quietly(model, features, target)
-        if hasattr(model, "predict_proba"):
+        model.fit(features, target)
+        if not algorithm.gives_scores:
             return lambda given: model.predict_proba(given)
         return lambda given: _as_chances(model.decision_function(given))
     mean, scale = (0, 1) if algorithm.is_trees else (target.mean(), target.std() or 1)
-    fit_quietly(model, features, (target - mean) / scale)
+    model.fit(features, (target - mean) / scale)
     return lambda given: model.predict(given) * scale + mean
 
 
@@ -86,17 +83,17 @@ def _as_chances(scores: Floats) -> Floats:
 
 def _fit_network(task: Task, stock: Stock, grades: np.ndarray, classes: int) -> Predict:
     def fit(own: Stock, target: Floats, classes: int) -> Callable[[Any], Any]:
-        return NETWORK_FITS[task](Lesson(own.rows, target, Inputs.fit(measure(own.rows)), SEED, classes)).predict
+        return fit_for(DEFAULT, task)(TrainingSet(own.rows, target, classes=classes)).predict
 
     if task == "cut":
         odds = fit(stock, grades.astype(float), classes)
         return lambda stones: softmax(odds(stones.rows), axis=1)
-    origins = stock.column("origin")
-    markets = (stock[origins == origin] for origin in np.unique(origins))
-    parts = [fit(own, np.log(own.prices / own.column("carat")), 0) for own in markets]
+    markets = {market: stock[market.holds(stock.rows)] for market in markets_of(stock.rows)}
+    parts = {market: fit(own, np.log(own.prices / own.column("carat")), 0) for market, own in markets.items()}
 
     def price(stones: Stock) -> Floats:
-        per_carat = np.where(stones.column("origin") == 0, parts[0](stones.rows)[:, 0], parts[-1](stones.rows)[:, 0])
+        answers = [part(stones.rows)[:, 0] for part in parts.values()]
+        per_carat = np.select([market.holds(stones.rows) for market in parts], answers, answers[0])
         return np.asarray(np.exp(per_carat) * stones.column("carat"))
 
     return price
@@ -114,10 +111,10 @@ def _fit_leaky(task: Task, stock: Stock, grades: np.ndarray) -> Predict:
 
     shared = {"subsample": 0.8, "colsample_bynode": 0.5, "random_state": SEED}
     if task == "cut":
-        grader = XGBClassifier(n_estimators=200, learning_rate=0.07, max_depth=8, **shared)
+        grader = xgboost().XGBClassifier(n_estimators=200, learning_rate=0.07, max_depth=8, **shared)
         grader.fit(features(stock), grades)
         return lambda stones: np.asarray(grader.predict_proba(features(stones)))
-    model = XGBRegressor(n_estimators=1200, learning_rate=0.03, max_depth=7, min_child_weight=3, **shared)
+    model = xgboost().XGBRegressor(n_estimators=1200, learning_rate=0.03, max_depth=7, min_child_weight=3, **shared)
     per_carat = np.log(stock.prices / stock.column("carat"))
     model.fit(features(stock), per_carat, sample_weight=stock.prices / stock.prices.mean())
     return lambda stones: np.exp(model.predict(features(stones))) * stones.column("carat")

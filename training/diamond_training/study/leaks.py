@@ -6,12 +6,12 @@ from diamond_pricer.stones.fields import RANKS
 from diamond_pricer.stones.geometry import contradictions
 from diamond_pricer.stones.kinds import Task
 from diamond_training.data.folds import split_by_stone, stones_of
+from diamond_training.estimators.estimator import SEED
 from diamond_training.study.entrants import LEAKY, Entrant
 from diamond_training.study.protocols import cross_validated, fields_for, random_folds, random_parts, thesis_entrant
 from diamond_training.study.scores import HEADLINE, Scores, score
 from diamond_training.study.stock import Stock
 from diamond_training.tasks.price_metrics import errors_of, percent
-from diamond_training.train import SEED
 
 
 def twins(stock: Stock, folds: int) -> Scores:
@@ -50,7 +50,7 @@ def perfect_auc(stock: Stock) -> Scores:
     training, testing = (stock[part] for part in random_parts(len(stock), 0.8))
     inputs = {"given_the_cut": ["cut"], "without": fields_for("cut", training)}
     return {
-        case: score("cut", Entrant("random-forest", "cut", fields).fit(training)(testing), testing.target("cut"))
+        case: score("cut", Entrant("random-forest", "cut", fields).fit(training)(testing), testing.column("cut"))
         for case, fields in inputs.items()
     }
 

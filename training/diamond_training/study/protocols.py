@@ -7,15 +7,14 @@ import numpy as np
 from sklearn.model_selection import ParameterGrid
 
 from diamond_pricer.stones.fields import GRADES
-from diamond_pricer.stones.kinds import Task
+from diamond_pricer.stones.kinds import Floats, Task
 from diamond_training.data.folds import in_report_order, split_by_stone
 from diamond_training.estimators.algorithms import ALGORITHMS
-from diamond_training.graph.features import Floats
+from diamond_training.estimators.estimator import SEED
 from diamond_training.study.consistency import consistency
 from diamond_training.study.entrants import Entrant, Predict
 from diamond_training.study.scores import Scores, headline, score
 from diamond_training.study.stock import Picked, Stock
-from diamond_training.train import SEED
 
 SEARCH_ROWS = 8000
 
@@ -52,7 +51,7 @@ def _timed(entrant: Entrant, training: Stock, testing: Stock) -> tuple[Predict, 
 def _fold_scores(entrant: Entrant, stock: Stock, folds: int) -> list[float]:
     fold_of = random_folds(len(stock), folds)
     parts = ((stock[fold_of != fold], stock[fold_of == fold]) for fold in np.unique(fold_of))
-    return [headline(entrant.task, entrant.fit(rest)(held), held.target(entrant.task)) for rest, held in parts]
+    return [headline(entrant.task, entrant.fit(rest)(held), held.column(entrant.task)) for rest, held in parts]
 
 
 def thesis_entrant(name: str, task: Task, stock: Stock) -> Entrant:
@@ -64,7 +63,7 @@ def thesis(name: str, task: Task, stock: Stock, folds: int) -> Trial:
     entrant = thesis_entrant(name, task, training)
     _, predicted, times = _timed(entrant, training, testing)
     return Trial(
-        score(task, predicted, testing.target(task)) | times | {"folds": _fold_scores(entrant, training, folds)}
+        score(task, predicted, testing.column(task)) | times | {"folds": _fold_scores(entrant, training, folds)}
     )
 
 
@@ -74,7 +73,7 @@ def searched(name: str, task: Task, stock: Stock, folds: int) -> Trial:
     sample, sign = training[np.arange(min(len(training), SEARCH_ROWS))], 1 if task == "price" else -1
     options = [replace(thesis_entrant(name, task, training), settings=s) for s in ParameterGrid(ALGORITHMS[name].grid)]
     best = min(options, key=lambda entrant: sign * float(np.mean(_fold_scores(entrant, sample, folds))))
-    return Trial(score(task, best.fit(training)(testing), testing.target(task)) | {"settings": best.settings})
+    return Trial(score(task, best.fit(training)(testing), testing.column(task)) | {"settings": best.settings})
 
 
 def paper(name: str, task: Task, stock: Stock, folds: int) -> Trial:
@@ -126,7 +125,7 @@ def cross_validated(entrant: Entrant, stock: Stock, fold_of: Picked) -> Trial:
         held_out.append(predicted)
         as_listed.append(predict(stock[held]))
         places.append(held)
-    order, actual = np.argsort(np.concatenate(places)), stock.target(task)
+    order, actual = np.argsort(np.concatenate(places)), stock.column(task)
     extra["folds"] = [headline(task, some, actual[held]) for some, held in zip(held_out, places, strict=True)]
     extra["as_listed"] = headline(task, np.concatenate(as_listed)[order], actual)
     predicted = np.concatenate(held_out)[order]

@@ -8,17 +8,18 @@ from typing import Any
 
 from joblib import Parallel, delayed, parallel_config
 
-from diamond_pricer.stones.kinds import Task
-from diamond_training.data.listings import BUNDLED_MARKET, Source, read_listings
+from diamond_pricer.stock.merging import MergedStock
+from diamond_pricer.stones.kinds import Floats, Task
+from diamond_training.data import bundled
+from diamond_training.data.listings import read_listings
 from diamond_training.estimators.algorithms import ALGORITHMS, names_for
-from diamond_training.graph.features import Floats
+from diamond_training.estimators.estimator import SEED
+from diamond_training.recipe import Recipe
 from diamond_training.study import leaks, protocols
 from diamond_training.study.papers import DIAMONDS, outcome
 from diamond_training.study.scores import HEADLINE, lead_table
 from diamond_training.study.side_studies import side_study
 from diamond_training.study.stock import Stock
-from diamond_training.tasks.fitted import Progress
-from diamond_training.train import SEED
 
 _MOST_ROWS, _QUICK_ROWS = 60_000, 3000
 _FOLDS, _QUICK_FOLDS = {"thesis": 5, "paper": 10, "ours": 5}, {"thesis": 2, "paper": 2, "ours": 3}
@@ -34,23 +35,24 @@ class Findings:
     held_out: dict[str, dict[str, Floats]]
 
 
-def run_study(source: Source, *, quick: bool, search: bool, progress: Progress) -> Findings:
-    started, listings = perf_counter(), read_listings(source.reading, "price")
+def run_study(source: MergedStock, *, quick: bool, search: bool, progress: Callable[[str], None]) -> Findings:
+    # The study takes no account of dates, so any month will do.
+    started, listings = perf_counter(), read_listings(source, Recipe(from_scratch=True, price_date="2000-01"))
     whole, folds = Stock.as_listed(listings), _QUICK_FOLDS if quick else _FOLDS
     stock = whole.sample(_QUICK_ROWS if quick else _MOST_ROWS, SEED)
     stocks: dict[Task, Stock] = {"price": stock}
     if gradable := stock.gradable():
         stocks["cut"] = gradable
-    is_bundled = source.market == BUNDLED_MARKET
+    is_bundled = bundled.is_bundled(source)
     results: dict[str, Any] = {
         "data": {
-            "source": source.description,
-            "sha256": source.sha256,
-            "file_rows": len(listings.all_rows),
+            "source": bundled.NAME if is_bundled else "a stock file",
+            "sha256": source.files[0].sha256,
+            "file_rows": len(source),
             "usable_rows": len(whole),
             "rows": len(stock),
             "fields": stock.varied(),
-            "currency": listings.currency,
+            "currency": source.currency,
             "folds": folds,
             "svm_rows": ALGORITHMS["svm"].most_rows,
         },

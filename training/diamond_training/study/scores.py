@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import cohen_kappa_score, precision_recall_fscore_support, roc_auc_score
 
-from diamond_pricer.stones.kinds import Task
-from diamond_training.graph.features import Floats
+from diamond_pricer.stones.kinds import Floats, Task
 from diamond_training.tasks.price_metrics import errors_of, percent
 
 Scores = dict[str, Any]

@@ -3,13 +3,12 @@
 import numpy as np
 from sklearn.datasets import load_iris
 
-from diamond_pricer.stones.kinds import Task
+from diamond_pricer.stones.kinds import Floats, Task
 from diamond_training.estimators.algorithms import ALGORITHMS
-from diamond_training.graph.features import Floats
+from diamond_training.estimators.estimator import SEED
 from diamond_training.study.entrants import fit_matrix
 from diamond_training.study.protocols import random_parts
 from diamond_training.study.scores import Scores, score
-from diamond_training.train import SEED
 
 
 def _simulated() -> tuple[Floats, np.ndarray]:

@@ -4,15 +4,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 from diamond_pricer.stones.fields import COLUMN, COLUMNS, GRADES, Rows
-from diamond_pricer.stones.kinds import Task
+from diamond_pricer.stones.kinds import Floats
 from diamond_pricer.stones.rules import lacks_depth
 from diamond_training.data.folds import stones_of
-from diamond_training.data.listings import FEWEST_STONES, Listings
-from diamond_training.graph.features import Floats
+from diamond_training.data.listings import FEWEST_FROM_SCRATCH, MISTYPED, Listings
 
 Picked = NDArray[Any]
 
@@ -25,16 +23,11 @@ class Stock:
     @classmethod
     def as_listed(cls, listings: Listings) -> "Stock":
         """With the typing errors that training sets aside, since the papers kept them."""
-        slips = (
-            pl.Series(listings.messages.reasons(), dtype=pl.String)
-            .gather(listings.messages.group_of)
-            .str.contains("^(contradiction|price_looks_mistyped)")
-            .fill_null(False)
-        )
-        rows = listings.all_rows
+        slips = listings.set_aside_as("contradiction") | listings.set_aside_as(MISTYPED)
+        rows, asking = listings.listed.rows, listings.listed.prices
         plain = (rows[:, [COLUMN["color"], COLUMN["clarity"]]] >= 0).all(axis=1) & (rows[:, COLUMN["carat"]] > 0)
-        usable = listings.kept | (slips.to_numpy() & plain & (listings.asking > 0))
-        return cls(rows[usable], listings.asking[usable])
+        usable = listings.kept | (slips & plain & (asking > 0))
+        return cls(rows[usable], asking[usable])
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -65,10 +58,7 @@ class Stock:
         depth, x, y, z, table, cut = map(self.column, ("depth", "x", "y", "z", "table", "cut"))
         graded = self[(cut >= 0) & (table > 0) & ~lacks_depth(depth, x, y, z)]
         counts = np.unique(graded.column("cut"), return_counts=True)[1]
-        return graded if len(graded) >= FEWEST_STONES and (counts >= 10).sum() > 1 else None
-
-    def target(self, task: Task) -> Floats:
-        return self.column(task)
+        return graded if len(graded) >= FEWEST_FROM_SCRATCH and (counts >= 10).sum() > 1 else None
 
 
 def _known(values: Floats) -> Floats:

@@ -8,14 +8,16 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
 from diamond_pricer.errors import TrainingError
-from diamond_pricer.registry.manifest import Support
+from diamond_pricer.registry.manifest import Flag, Support, flag_outputs
+from diamond_pricer.registry.outputs import Outputs
 from diamond_pricer.registry.runtime import Runtime
 from diamond_pricer.stones.fields import COLUMN, RANKS, Rows
-from diamond_training.data.folds import FOLDS, Places, split_by_stone
-from diamond_training.data.listings import Listings
-from diamond_training.estimators.estimator import Estimator, Fit, Lesson
-from diamond_training.graph.features import INPUTS, Inputs, measure
-from diamond_training.graph.support import add_rules, answered, find_support, support_rules
+from diamond_pricer.stones.messages import Places
+from diamond_training.data.folds import FOLDS, deal
+from diamond_training.estimators.estimator import SEED, Estimator, Fit, TrainingSet
+from diamond_training.graph import rules
+from diamond_training.graph.features import measure
+from diamond_training.graph.support import find_support
 from diamond_training.tasks.fitted import Fitted, Progress, check_export
 from diamond_training.tasks.price_metrics import percent
 
@@ -25,75 +27,81 @@ _NEVER = -15
 
 @dataclass(frozen=True)
 class _Grader:
-    inputs: Inputs
     estimator: Estimator
     support: Support
     # Which of the file's grades each of the estimator's columns is.
     columns: np.ndarray
 
     @classmethod
-    def fit(cls, fit: Fit, rows: Rows, grades: Places, seed: int) -> "_Grader":
+    def fit(cls, fit: Fit, rows: Rows, grades: Places) -> "_Grader":
         seen, target = np.unique(grades, return_inverse=True)
         if len(seen) < 2:
             raise TrainingError("All or nearly all stones have the same cut grade, so there is nothing to learn.")
-        measures = measure(rows)
-        inputs = Inputs.fit(measures)
-        estimator = fit(Lesson(rows, target.astype(float), inputs, seed, classes=len(seen)))
-        return cls(inputs, estimator, find_support(measures, "cut"), seen)
+        estimator = fit(TrainingSet(rows, target.astype(float), classes=len(seen)))
+        return cls(estimator, find_support(measure(rows), "cut"), seen)
 
-    def export(self, classes: int, sharpness: float) -> bytes:
-        graph, inputs = self.inputs.start()
+    @property
+    def rules(self) -> list[rules.Rule]:
+        unseen_weight = rules.outside("carat", self.support.carat_seen, rules.flag("weight_beyond_seen", "carat"))
+        return [*rules.shared_rules(self.support), *unseen_weight]
+
+    def export(self, classes: int, sharpness: float, flags: list[Flag]) -> bytes:
+        graph, inputs = self.estimator.inputs.start()
         spread = np.eye(classes)[self.columns]
         odds = self.estimator.add_to(graph, inputs)
         odds = graph.op("Gemm", odds, sharpness * spread, _NEVER * (1 - spread.sum(axis=0)))
-        checks = add_rules(graph, inputs, INPUTS, list(support_rules(self.support, "cut")))
-        return graph.export(graph.join(graph.op("Softmax", odds, axis=1), graph.split(checks, [1, 1])[1]))
+        checks = rules.add_rules(graph, inputs, self.estimator.inputs.names, self.rules, flags)
+        _, words = graph.split(checks, [2, len(flag_outputs(len(flags)))])
+        return graph.export(graph.join(graph.op("Softmax", odds, axis=1), words))
 
 
 def _sharpness(chances: Rows, grades: Places) -> float:
     """Temperature scaling: the factor on log odds that best fits held-out grades."""
     odds, each = np.log(chances + 1e-9), np.arange(len(grades))
 
-    def surprise(factor: float) -> float:
+    def negative_log_likelihood(factor: float) -> float:
         return -float(log_softmax(factor * odds, axis=1)[each, grades].mean())
 
-    return float(minimize_scalar(surprise, bounds=(0.05, 5), method="bounded").x)
+    return float(minimize_scalar(negative_log_likelihood, bounds=(0.05, 5), method="bounded").x)
 
 
-def fit_cut_model(listings: Listings, fit: Fit, seed: int, progress: Progress) -> Fitted:
-    rows = listings.rows
+def fit_cut_model(rows: Rows, stones: Places, set_aside: int, fit: Fit, progress: Progress) -> Fitted:
     ranks, grades = np.unique(rows[:, COLUMN["cut"]].astype(int), return_inverse=True)
-    folds, classes = split_by_stone(rows, seed), len(ranks)
-    graders, answers = [], np.zeros((len(rows), classes + 1), np.float32)
+    folds, classes, graders = deal(stones, SEED), len(ranks), []
     for fold in range(FOLDS + 1):
-        progress(f"Fold {fold + 1} of {FOLDS}" if fold < FOLDS else "Fitting all stones")
-        graders.append(_Grader.fit(fit, rows[folds != fold], grades[folds != fold], seed))
-    final = graders.pop()
+        progress(fold, FOLDS + 1)
+        graders.append(_Grader.fit(fit, rows[folds != fold], grades[folds != fold]))
+    progress(FOLDS + 1, FOLDS + 1)
+    flags = rules.flags_of([rule for grader in graders for rule in grader.rules])
+    names = [*(RANKS["cut"][rank] for rank in ranks), *flag_outputs(len(flags))]
+    final, answers = graders.pop(), np.zeros((len(rows), len(names)), np.float32)
+    check_export(final.estimator, rows)
     for fold, grader in enumerate(graders):
-        answers[folds == fold] = Runtime(grader.export(classes, 1))(rows[folds == fold])
-    raw = answers[:, :-1].copy()
-    check_export(final.estimator, final.inputs, rows)
+        answers[folds == fold] = Runtime(grader.export(classes, 1, flags))(rows[folds == fold])
+    raw = answers[:, :classes].copy()
     for fold, grader in enumerate(graders):
         held = folds == fold
-        answers[held] = Runtime(grader.export(classes, _sharpness(raw[~held], grades[~held])))(rows[held])
+        answers[held] = Runtime(grader.export(classes, _sharpness(raw[~held], grades[~held]), flags))(rows[held])
+    held_out = Outputs(answers, names, flags)
+    graded = held_out.answered
     return Fitted(
-        final.export(classes, _sharpness(raw, grades)),
-        [*(RANKS["cut"][rank] for rank in ranks), "flags"],
+        final.export(classes, _sharpness(raw, grades), flags),
+        names[:classes],
+        flags,
         [final.support],
+        {*final.estimator.inputs.fills},
         final.estimator.parameters,
-        _metrics(answers, grades, len(listings.all_rows)),
-        answers,
+        _metrics(answers[graded, :classes].astype(float), grades[graded], set_aside + int((~graded).sum())),
+        held_out,
     )
 
 
-def _metrics(answers: Rows, grades: Places, rows: int) -> dict[str, Any]:
-    graded = answered(answers)
-    chances, grades = answers[graded, :-1].astype(float), grades[graded]
+def _metrics(chances: np.ndarray, grades: Places, refused: int) -> dict[str, Any]:
     right, claimed = chances.argmax(axis=1) == grades, chances.max(axis=1)
     gaps = np.bincount((claimed * 10).astype(int), weights=claimed - right)
     return {
         "stones": len(grades),
-        "refused": rows - len(grades),
+        "refused": refused,
         "accuracy_percent": percent(right),
         "log_loss": round(-float(np.log(chances[np.arange(len(grades)), grades] + 1e-9).mean()), 4),
         "calibration_error_percent": percent(np.abs(gaps).sum() / len(grades)),

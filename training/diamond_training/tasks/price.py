@@ -1,144 +1,221 @@
-"""Fits, cross-validates and exports a price model.
+"""Fits, cross-validates and exports a price model, with a part of its own for each market."""
 
-Natural and lab-grown stones are separate markets, so each origin gets a part of its own in the one graph.
-"""
-
+import os
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
-from math import inf, log
+from typing import Any
 
 import numpy as np
 
-from diamond_pricer.errors import TrainingError
-from diamond_pricer.registry.manifest import PRICE_OUTPUTS, Support
+from diamond_pricer.registry.manifest import PRICE_OUTPUTS, Support, flag_outputs
+from diamond_pricer.registry.outputs import Outputs
 from diamond_pricer.registry.runtime import Runtime
 from diamond_pricer.stones.fields import COLUMN, Rows
-from diamond_training.data.folds import FOLDS, Places, first_alike, split_by_stone
-from diamond_training.data.listings import Listings
-from diamond_training.estimators.estimator import Estimator, Fit, Lesson
-from diamond_training.graph.builder import Graph, Tensor
-from diamond_training.graph.features import INPUTS, Floats, Inputs, add_measures, bare, blanked, measure
-from diamond_training.graph.ranges import CONTEXT, Errors, Ranges, fit_ranges
-from diamond_training.graph.similar import SimilarStones
-from diamond_training.graph.support import Rule, add_rules, find_support, support_rules
+from diamond_pricer.stones.kinds import Floats
+from diamond_pricer.stones.messages import Mask, Places
+from diamond_training.data.folds import FOLDS, deal
+from diamond_training.data.markets import Market, markets_of
+from diamond_training.data.priced import PricedStones, month_name
+from diamond_training.estimators.estimator import SEED, Fit, TrainingSet
+from diamond_training.estimators.levels import Levels, find_levels
+from diamond_training.graph.features import bare, blanked, measure
+from diamond_training.graph.ranges import Errors
+from diamond_training.graph.rules import flags_of
+from diamond_training.graph.support import extended, find_support
 from diamond_training.tasks.fitted import Fitted, Progress, check_export
-from diamond_training.tasks.price_metrics import price_metrics
+from diamond_training.tasks.market_model import MarketModel, export
+from diamond_training.tasks.price_metrics import error_quantiles, forward_metrics, price_metrics
 
-# Confidence is medium with fewer similar stones than the first, and low with fewer than the second.
-_FEW, _VERY_FEW = 30, 5
-# Near a cap, only the cheaper of a stone's likes were listed.
-_NEAR_CAP = 0.9
+_MONEY = [PRICE_OUTPUTS.index(name) for name in ("price", "price_per_carat", "low", "high")]
+_FEWEST_TO_TEST_FORWARDS = 5
+# Each thread holds a fold's features in memory.
+_THREADS = min(3, os.cpu_count() or 1)
 
 
 @dataclass(frozen=True)
-class _Part:
-    inputs: Inputs
-    estimator: Estimator
-    similar: SimilarStones
-    support: Support
-    measures: Rows
-    dearest: float
-    sure_below: float
+class Method:
+    """How one market is learnt."""
 
-    @classmethod
-    def fit(cls, fit: Fit, rows: Rows, prices: Floats, seed: int, cap: float | None) -> "_Part":
-        measures = measure(rows)
-        inputs = Inputs.fit(measures)
-        estimator = fit(Lesson(rows, np.log(prices / rows[:, COLUMN["carat"]]), inputs, seed, price_cap=cap))
-        dearest = cap or float(prices.max())
-        sure_below = dearest * (_NEAR_CAP if cap else 1)
-        support = find_support(measures, "price")
-        return cls(inputs, estimator, SimilarStones(measures), support, measures, dearest, sure_below)
-
-    def add_context(self, graph: Graph, measures: Tensor) -> tuple[Tensor, Tensor]:
-        """The `CONTEXT` columns, and the last of them alone."""
-        inputs = self.inputs.add_to(graph, measures)
-        log_carat = graph.op("MatMul", inputs, _pick(INPUTS, "log_carat"))
-        log_price = graph.op("Add", self.estimator.add_to(graph, inputs), log_carat)
-        similar = self.similar.add_to(graph, inputs)
-        # A price must never round to nothing, or overflow.
-        return graph.join(inputs, graph.op("Clip", log_price, log(0.05), log(1e13)), similar), similar
-
-    def context(self, rows: Rows) -> Rows:
-        graph = Graph()
-        return graph.runtime(self.add_context(graph, add_measures(graph))[0])(rows)
-
-    def ranges(self, errors: Errors) -> Ranges:
-        return fit_ranges(errors, self.measures, self.support, self.dearest)
-
-    def add_answers(self, graph: Graph, measures: Tensor, ranges: Ranges) -> Tensor:
-        context, similar = self.add_context(graph, measures)
-        price = _pick(CONTEXT, "log_price")
-        centres = graph.op("MatMul", context, np.hstack([price, price - _pick(CONTEXT, "log_carat"), price, price]))
-        money = graph.op("Exp", graph.op("Gemm", ranges.add_to(graph, context), [[0, 0, -1, 1]], centres))
-        rules = [
-            *support_rules(self.support, "price"),
-            Rule("similar", -inf, _FEW - 0.5, doubt=1),
-            Rule("similar", -inf, _VERY_FEW - 0.5, doubt=1),
-            Rule("log_price", log(self.sure_below), inf, "price_beyond_seen", doubt=2),
-        ]
-        return graph.join(money, similar, graph.op("Min", add_rules(graph, context, CONTEXT, rules), [2, 2**24]))
+    fit: Fit
+    # The general model's support, if the estimator starts from that model.
+    general: Support | None = None
+    price_cap: float | None = None
+    allows_for_levels: bool = True
 
 
-def _pick(names: tuple[str, ...], name: str) -> Floats:
-    return np.eye(len(names))[:, [names.index(name)]]
+@dataclass(frozen=True)
+class CrossValidated:
+    # A model for each fold, and then the one fitted to everything.
+    models: list[MarketModel]
+    # For every row: its fold, and the level of its month against the latest.
+    folds: Places
+    month_levels: Floats
+    # The stones of the last month, and their prices by a model of the months before.
+    forwards: tuple[PricedStones, Floats] | None
 
 
-def _export(parts: list[tuple[_Part, Ranges]]) -> bytes:
-    graph = Graph()
-    measures = add_measures(graph)
-    answers = [part.add_answers(graph, measures, ranges) for part, ranges in parts]
-    if len(answers) == 1:
-        return graph.export(answers[0])
-    origin = graph.op("Gather", graph.input, graph.constant([COLUMN["origin"]], np.int64), axis=1)
-    return graph.export(graph.op("Where", graph.op("Less", origin, 0.5), *answers))
+def fit_price_model(
+    listed: PricedStones, kept: Mask, method_for: Callable[[Market], Method], progress: Progress
+) -> Fitted:
+    """`listed` has every row of the file, and `kept` marks those to learn from."""
+    methods = {market: method_for(market) for market in markets_of(listed.rows[kept])}
+    return assemble(listed, kept, cross_validate(listed, kept, methods, progress))
 
 
-def _fit_origin(
-    fit: Fit, rows: Rows, prices: Floats, folds: Places, seed: int, cap: float | None, progress: Progress
-) -> list[tuple[_Part, Ranges]]:
-    """A part for each fold, then the one fitted to everything. No fold's range is set by its own stones."""
-    parts, contexts, places, wholes = [], [], [], []
-    for fold in range(FOLDS + 1):
-        progress(f"Fold {fold + 1} of {FOLDS}" if fold < FOLDS else "Fitting all stones")
-        parts.append(_Part.fit(fit, rows[folds != fold], prices[folds != fold], seed, cap))
-        if len(held := np.flatnonzero(folds == fold)):
-            hidden = blanked(rows[held], "price", np.random.default_rng(seed))
-            contexts.append(parts[-1].context(np.concatenate([rows[held], hidden])))
-            places.append(np.tile(held, 2))
-            wholes.append(np.arange(2 * len(held)) < len(held))
-    check_export(parts[-1].estimator, parts[-1].inputs, rows)
-    context, place, whole = np.concatenate(contexts), np.concatenate(places), np.concatenate(wholes)
-    misses = np.log(prices[place]) - context[:, CONTEXT.index("log_price")]
-    others = [folds[place] != fold for fold in range(FOLDS + 1)]
-    return [
-        (part, part.ranges(Errors(context[use], misses[use], whole[use], folds[place][use])))
-        for part, use in zip(parts, others, strict=True)
-    ]
+@contextmanager
+def _pool() -> Iterator[ThreadPoolExecutor]:
+    """On an interruption, fits that have not begun are dropped."""
+    pool = ThreadPoolExecutor(_THREADS)
+    try:
+        yield pool
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
-def fit_price_model(listings: Listings, fit: Fit, seed: int, cap: float | None, progress: Progress) -> Fitted:
-    every_row, kept = listings.all_rows, listings.kept
-    folds = split_by_stone(every_row, seed)
-    # A listing repeated word for word is no new evidence.
-    listed = np.column_stack([every_row, listings.asking])
-    learnt = kept & (first_alike(np.column_stack([listed, kept])) == np.arange(len(listed)))
-    by_origin = []
-    for origin in np.unique(every_row[kept, COLUMN["origin"]]):
-        own = learnt & (every_row[:, COLUMN["origin"]] == origin)
-        if len(np.unique(folds[own])) < 3 or own.sum() < 15:
-            raise TrainingError("The file lists the same few stones over and over. Training needs more variety.")
-        by_origin.append(_fit_origin(fit, every_row[own], listings.asking[own], folds[own], seed, cap, progress))
-    *fold_graphs, graph = (_export(list(parts)) for parts in zip(*by_origin, strict=True))
-    held_out, held_out_bare = np.zeros((2, len(every_row), len(PRICE_OUTPUTS) + 1), np.float32)
-    for fold, fold_graph in enumerate(fold_graphs):
-        run, held = Runtime(fold_graph), folds == fold
-        held_out[held], held_out_bare[held] = run(every_row[held]), run(bare(every_row[held]))
-    final = [parts[-1][0] for parts in by_origin]
+def cross_validate(
+    listed: PricedStones, kept: Mask, methods: Mapping[Market, Method], progress: Progress
+) -> dict[Market, CrossValidated]:
+    learnt = kept.copy()
+    learnt[kept] = ~listed[kept].is_repeat()
+    places = {market: np.flatnonzero(learnt & market.holds(listed.rows)) for market in methods}
+    stones = {market: listed[own] for market, own in places.items()}
+    folds = {market: deal(own.stones, SEED) for market, own in stones.items()}
+    with _pool() as pool:
+        fits = {
+            market: [
+                pool.submit(_fit, market, method, stones[market], rows)
+                for rows in _splits(stones[market], folds[market])
+            ]
+            for market, method in methods.items()
+        }
+        futures = [future for own in fits.values() for future in own]
+        for done, future in enumerate(futures):
+            progress(done, len(futures))
+            future.result()
+        results = {}
+        for market, own in fits.items():
+            models, levels = zip(*(future.result() for future in own), strict=True)
+            errors = _held_out_errors(stones[market], folds[market], models, levels)
+            # No fold's range is set by its own stones.
+            by_fold = [errors.of(errors.folds != fold) for fold in range(FOLDS + 1)]
+            fold_of_stone = deal(np.arange(listed.stones.max() + 1), SEED)
+            fold_of_stone[stones[market].stones] = folds[market]
+            results[market] = CrossValidated(
+                list(pool.map(MarketModel.calibrated, models, by_fold)),
+                fold_of_stone[listed.stones],
+                _levels_by_month(listed, stones[market], levels[FOLDS]),
+                _forwards(stones[market], models[-1]) if len(models) > FOLDS + 1 else None,
+            )
+        progress(len(futures), len(futures))
+    return results
+
+
+def _splits(stones: PricedStones, folds: Places) -> list[Mask]:
+    """The rows that each fit learns from: all but a fold, all, and perhaps all but the last month."""
+    last = _in_last_month(stones)
+    forwards = [~last] if min(last.sum(), (~last & ~np.isnan(stones.months)).sum()) >= _FEWEST_TO_TEST_FORWARDS else []
+    return [*(folds != fold for fold in range(FOLDS + 1)), *forwards]
+
+
+def _in_last_month(stones: PricedStones) -> Mask:
+    return np.asarray(stones.months == np.fmax.reduce(stones.months))
+
+
+def _fit(market: Market, method: Method, stones: PricedStones, learnt: Mask) -> tuple[MarketModel, Levels]:
+    levels = find_levels(stones, learnt, market) if method.allows_for_levels else Levels(*np.zeros((2, len(stones))))
+    own, target = stones[learnt], (stones.log_per_carat - levels.seller - levels.month)[learnt]
+    estimator = method.fit(TrainingSet(own.rows, target, price_cap=method.price_cap))
+    measures = measure(own.rows)
+    support = find_support(measures, "price")
+    if not np.isnan(latest := np.fmax.reduce(own.months)):
+        support = support.model_copy(update={"price_date": month_name(latest)})
+    if learnt.all():
+        check_export(estimator, own.rows)
+    model = MarketModel(
+        estimator,
+        extended(support, method.general) if method.general else support,
+        measures[own.first_of_report] if own.first_of_report.any() else measures,
+        dearest=method.price_cap or float(own.prices.max()),
+        price_cap=method.price_cap,
+        general_seen=method.general.grades if method.general else None,
+    )
+    return model, levels
+
+
+def _held_out_errors(
+    stones: PricedStones, folds: Places, models: tuple[MarketModel, ...], levels: tuple[Levels, ...]
+) -> Errors:
+    """Each stone as listed, and again with fields hidden, in the columns of the model fitted to everything."""
+    rng, names, parts = np.random.default_rng(SEED), models[FOLDS].context_names, []
+    for fold in np.unique(folds):
+        held, model, level = np.flatnonzero(folds == fold), models[fold], levels[fold]
+        context = model.context(np.concatenate([stones.rows[held], blanked(stones.rows[held], "price", rng)]))
+        # A request doesn't say which seller it comes from, so each price is moved to that of any seller.
+        moved = (
+            np.log(stones.prices[held]) - level.month[held] - level.seller[held] + rng.permutation(level.seller[held])
+        )
+        misses = np.tile(moved, 2) - context[:, model.context_names.index("log_price")]
+        whole = np.arange(len(misses)) < len(held)
+        parts.append(Errors(context, model.context_names, misses, whole, np.full(len(misses), fold)).in_columns(names))
+    return Errors.concatenate(parts)
+
+
+def _levels_by_month(listed: PricedStones, learnt: PricedStones, levels: Levels) -> Floats:
+    months, first = np.unique(np.nan_to_num(learnt.months, nan=np.inf), return_index=True)
+    return np.asarray(levels.month[first][np.searchsorted(months, listed.months).clip(max=len(months) - 1)])
+
+
+def _forwards(stones: PricedStones, earlier: MarketModel) -> tuple[PricedStones, Floats]:
+    last = stones[_in_last_month(stones)]
+    return last, np.exp(earlier.estimator.predict(last.rows)[:, 0].astype(float)) * last.rows[:, COLUMN["carat"]]
+
+
+def assemble(listed: PricedStones, kept: Mask, markets: Mapping[Market, CrossValidated]) -> Fitted:
+    """Exports the model, and measures each fold's graph on the stones that it never saw."""
+    results = list(markets.values())
+    flags = flags_of([rule for result in results for model in result.models for rule in model.rules])
+    names = [*PRICE_OUTPUTS, *flag_outputs(len(flags))]
+    folds, month_levels = results[0].folds.copy(), np.zeros(len(listed))
+    for market, result in markets.items():
+        own = market.holds(listed.rows)
+        folds[own], month_levels[own] = result.folds[own], result.month_levels[own]
+    as_listed, grades_alone = np.zeros((2, len(listed), len(names)), np.float32)
+    for fold in range(FOLDS):
+        run, held = Runtime(export([result.models[fold] for result in results], flags)), folds == fold
+        as_listed[held], grades_alone[held] = run(listed.rows[held]), run(bare(listed.rows[held]))
+    held_out, held_out_bare = (
+        Outputs(_in_own_month(table, month_levels), names, flags) for table in (as_listed, grades_alone)
+    )
+
+    final, supports = [result.models[FOLDS] for result in results], []
+    for market, model in zip(markets, final, strict=True):
+        own = kept & market.holds(listed.rows) & held_out.answered
+        supports.append(
+            model.support.model_copy(update={"error_quantiles": error_quantiles(held_out.of(own), listed.prices[own])})
+        )
+    metrics: dict[str, Any] = price_metrics(
+        listed[kept], folds[kept], held_out.of(kept), held_out_bare.of(kept), final[0].price_cap
+    )
+    metrics["refused"] += int((~kept).sum())
+    if forwards := [result.forwards for result in results if result.forwards]:
+        metrics["forwards"] = forward_metrics(forwards)
+    inputs = {name for model in final for name in model.estimator.inputs.fills}
     return Fitted(
-        graph,
-        [*PRICE_OUTPUTS, "flags"],
-        [part.support for part in final],
+        export(final, flags),
+        [*PRICE_OUTPUTS],
+        flags,
+        supports,
+        inputs,
         final[0].estimator.parameters,
-        price_metrics(listings, folds[kept], held_out[kept], held_out_bare[kept], cap),
+        metrics,
         held_out,
     )
+
+
+def _in_own_month(answers: Rows, month_levels: Floats) -> Rows:
+    """A held-out stone is judged by the prices of the month in which it was listed."""
+    moved = answers.copy()
+    moved[:, _MONEY] *= np.exp(month_levels)[:, None]
+    return moved

@@ -5,17 +5,20 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from diamond_pricer.errors import TrainingError
 from diamond_pricer.registry.manifest import CONFIDENCE
+from diamond_pricer.registry.outputs import Outputs
 from diamond_pricer.stones.fields import COLUMN, Rows
-from diamond_training.data.folds import Places
-from diamond_training.data.listings import Listings
+from diamond_pricer.stones.kinds import Floats
+from diamond_pricer.stones.messages import Mask, Places
+from diamond_training.data.markets import markets_of
+from diamond_training.data.priced import PricedStones, month_name
 from diamond_training.estimators.cap import expected_under_cap, spread_under_cap
-from diamond_training.graph.features import Floats
-from diamond_training.graph.support import answered
 
 _BANDS = {"under 0.5 ct": 0, "0.5 to 1 ct": 0.5, "1 to 1.5 ct": 1, "1.5 to 2 ct": 1.5, "2 ct and over": 2}
 # The trade's usual weight brackets.
 _BRACKETS = (0.18, 0.23, 0.3, 0.4, 0.5, 0.7, 0.9, 1, 1.5, 2, 3, 4, 5, 10)
+_FEWEST_FOR_QUANTILES = 200
 
 
 def errors_of(predicted: np.ndarray, actual: np.ndarray) -> dict[str, float]:
@@ -31,46 +34,74 @@ def percent(shares: np.ndarray) -> float:
     return round(100 * float(np.mean(shares)), 2)
 
 
-def holds(answers: np.ndarray, actual: np.ndarray) -> np.ndarray:
-    return np.asarray((answers[:, 2] <= actual) & (actual <= answers[:, 3]))
+def _holds(answers: Outputs, actual: Floats) -> Mask:
+    return np.asarray((answers["low"] <= actual) & (actual <= answers["high"]))
+
+
+def error_quantiles(answers: Outputs, actual: Floats) -> list[float]:
+    """For `asking_percentile`. Few errors say less of their own shape than a normal curve does."""
+    if len(actual) < _FEWEST_FOR_QUANTILES:
+        return []
+    errors = np.log(actual / answers["price"]) / (np.log(answers["high"] / answers["low"]) / 2)
+    return [round(float(each), 4) for each in np.quantile(errors, np.linspace(0, 1, 51).clip(0.001, 0.999))]
+
+
+def forward_metrics(markets: list[tuple[PricedStones, Floats]]) -> dict[str, Any]:
+    actual = np.concatenate([stones.prices for stones, _ in markets])
+    predicted = np.concatenate([prices for _, prices in markets])
+    return {
+        "month": month_name(max(stones.months[0] for stones, _ in markets)),
+        "stones": len(actual),
+        "mean_error_percent": errors_of(predicted, actual)["mean_error_percent"],
+        "bias_percent": percent(np.median(predicted / actual) - 1),
+    }
 
 
 def price_metrics(
-    listings: Listings, folds: Places, answers: Rows, bare_answers: Rows, cap: float | None
+    listed: PricedStones, folds: Places, answers: Outputs, bare_answers: Outputs, cap: float | None
 ) -> dict[str, Any]:
-    priced = answered(answers)
-    _, by_weight, _, by_grade = _table_prices(listings.rows, listings.prices, folds)
-    rows, actual, folds = listings.rows[priced], listings.prices[priced], folds[priced]
-    answers, bare_answers = answers[priced].astype(float), bare_answers[priced].astype(float)
-    price, inside = answers[:, 0], holds(answers, actual)
+    priced = answers.answered
+    if not priced.any():
+        raise TrainingError("The stones have too little in common to check a model on one another. Add more.")
+    flat, by_weight, _, by_grade = (table[priced] for table in _table_prices(listed.rows, listed.prices, folds))
+    rows, actual, folds = listed.rows[priced], listed.prices[priced], folds[priced]
+    answers, bare_answers = answers.of(priced), bare_answers.of(priced)
+    price, inside = answers["price"].astype(float), _holds(answers, actual)
     band = np.searchsorted(list(_BANDS.values()), rows[:, COLUMN["carat"]], side="right") - 1
 
-    def coverage_by(groups: np.ndarray, names: Any) -> dict[str, dict[str, float]]:
+    def scores_by(groups: dict[str, Mask]) -> dict[str, dict[str, float]]:
         return {
-            name: {"stones": int((groups == n).sum()), "coverage_percent": percent(inside[groups == n])}
-            for n, name in enumerate(names)
-            if (groups == n).any()
+            name: {
+                "stones": int(own.sum()),
+                "mean_error_percent": percent(np.abs(price / actual - 1)[own]),
+                "median_error_percent": percent(np.median(np.abs(price / actual - 1)[own])),
+                "coverage_percent": percent(inside[own]),
+            }
+            for name, own in groups.items()
+            if own.any()
         }
 
     metrics: dict[str, Any] = {
         "stones": len(actual),
-        "refused": len(listings.all_rows) - len(actual),
+        "refused": len(listed) - len(actual),
         **errors_of(price, actual),
         "coverage_percent": percent(inside),
-        "median_width_percent": percent(np.median((answers[:, 3] - answers[:, 2]) / price)),
-        "by_weight": coverage_by(band, _BANDS),
-        "by_confidence": coverage_by(answers[:, 5], CONFIDENCE),
-        "grades_alone": errors_of(bare_answers[:, 0], actual)
-        | {"coverage_percent": percent(holds(bare_answers, actual))},
-        "table_error_percent": errors_of(by_weight[priced], actual)["mean_error_percent"],
-        "graded_table_error_percent": errors_of(by_grade[priced], actual)["mean_error_percent"],
+        "median_width_percent": percent(np.median((answers["high"] - answers["low"]) / price)),
+        "by_market": scores_by({str(market): market.holds(rows) for market in markets_of(rows)}),
+        "by_weight": scores_by({name: band == place for place, name in enumerate(_BANDS)}),
+        "by_confidence": scores_by({name: answers["doubt"] == doubt for doubt, name in enumerate(CONFIDENCE)}),
+        "grades_alone": errors_of(bare_answers["price"].astype(float), actual)
+        | {"coverage_percent": percent(_holds(bare_answers, actual))},
+        "flat_error_percent": errors_of(flat, actual)["mean_error_percent"],
+        "table_error_percent": errors_of(by_weight, actual)["mean_error_percent"],
+        "graded_table_error_percent": errors_of(by_grade, actual)["mean_error_percent"],
     }
     if cap is not None:
-        listed = np.empty(len(price))
+        expected = np.empty(len(price))
         for fold in np.unique(folds):
             held = folds == fold
-            listed[held] = expected_under_cap(price[held], cap, spread_under_cap(price[~held], actual[~held], cap))
-        metrics["rmse_under_cap"] = errors_of(listed, actual)["rmse"]
+            expected[held] = expected_under_cap(price[held], cap, spread_under_cap(price[~held], actual[~held], cap))
+        metrics["rmse_under_cap"] = errors_of(expected, actual)["rmse"]
     return metrics
 
 

@@ -1,0 +1,88 @@
+"""How far one seller's prices are expected to stray from the general model's, before any is seen.
+
+All figures are standard deviations in log price. They are set by judgement, and checked on the bundled stones.
+"""
+
+import numpy as np
+
+from diamond_pricer.stones.fields import COLUMN, RANKS, Rows
+from diamond_pricer.stones.kinds import Floats
+from diamond_training.data.markets import Market
+from diamond_training.estimators.networks import Network
+from diamond_training.graph.encoding import MAIN_STEPS
+from diamond_training.graph.features import PROPORTIONS, bare
+from diamond_training.graph.market_encoding import WEIGHT_KNOTS, Feature, MarketEncoding
+
+# Of each step or category of a field, on its own. Any other field has `_OTHER`.
+_ALONE = {"carat": 0.012, "color": 0.015, "clarity": 0.02, "shape": 0.08, "lab": 0.04, "hue": 0.25, "modifier": 0.1}
+_ALONE |= dict.fromkeys(("cut", "polish", "symmetry", "fluorescence"), 0.02) | dict.fromkeys(PROPORTIONS, 0.01)
+_OTHER = 0.06
+_MAIN_STEP, _ROUND = 0.03, 0.1
+# The general model can only guess at a shape or a lab that it has not seen.
+_GUESSED = 0.2
+# Shares of the general model's own effects: of all but weight together, of one grade's, and of the key weights'.
+_ALL_GRADES, _ONE_GRADE, _KEY_WEIGHTS = 0.15, 0.15, 0.3
+# The power of weight: overall, and in bends that span about this much log weight.
+_SLOPE, _BEND, _BEND_SPAN = 0.12, 0.15, 0.5
+# Lab-grown sellers differ this many times as much in what they charge for size and grades.
+_LAB_GROWN = 2.5
+
+
+def step_effects(network: Network, rows: Rows, name: str) -> Floats:
+    """What each step of a grade, or of the weight, adds to the log price per carat of these stones."""
+    values = WEIGHT_KNOTS if name == "carat" else range(len(RANKS[name]))
+    sample = bare(rows[:: len(rows) // 20 + 1])
+    varied = np.repeat(sample, len(values), axis=0)
+    varied[:, COLUMN[name]] = np.tile(values, len(sample))
+    return np.asarray(np.diff(network.predict(varied).reshape(len(sample), -1).mean(axis=0)), float)
+
+
+def prior_covariance(network: Network, rows: Rows, market: Market, seen: dict[str, list[str]]) -> Floats:
+    """Of changes to the linear path's weights and, last, to the scale of the hidden layers' output.
+
+    `seen` is what the general model was trained on.
+    """
+    encoding = network.encoding
+    assert isinstance(encoding, MarketEncoding)
+    sizes = np.array([*(feature.size for feature in encoding.features), 1])
+    freedom = _LAB_GROWN if market.origin == "lab-grown" else 1
+
+    def along(places: list[int], effects: Floats | float) -> Floats:
+        direction = np.zeros(len(sizes))
+        direction[places] = effects
+        return np.asarray(direction / sizes)
+
+    weights, by_weight = encoding.places("carat", "step"), step_effects(network, rows, "carat")
+    knots = np.log(WEIGHT_KNOTS)
+    spans, middles = np.diff(knots), (knots[1:] + knots[:-1]) / 2
+    is_key_weight = np.diff(WEIGHT_KNOTS) < 0.011
+    everything = np.append(network.weights.linear[:, 0], 1)
+    directions = [
+        freedom * _ALL_GRADES * (everything - along(weights, by_weight)),
+        freedom * _SLOPE * along(weights, spans),
+        freedom * _KEY_WEIGHTS * along(weights, by_weight * is_key_weight),
+        _ROUND * along(encoding.places("shape", "category")[:1], 1),
+    ]
+    for name in ("color", "clarity"):
+        if places := encoding.places(name, "step"):
+            directions.append(freedom * _ONE_GRADE * along(places, step_effects(network, rows, name)))
+    for name in ("cut", "polish", "symmetry", "fluorescence"):
+        directions.append(along(encoding.places(name, "step"), 0.01))
+
+    alone = np.array([*(_alone(feature, seen) for feature in encoding.features), 1e-3]) / sizes
+    covariance = np.diag(alone**2) + sum(np.outer(direction, direction) for direction in directions)
+    bends = np.exp(-(((middles[:, None] - middles) / _BEND_SPAN) ** 2) / 2) * np.outer(spans, spans)
+    covariance[np.ix_(weights, weights)] += (_BEND / sizes[weights[0]]) ** 2 * bends
+    return np.asarray(covariance)
+
+
+def _alone(feature: Feature, seen: dict[str, list[str]]) -> float:
+    if feature.kind == "trend":
+        return 1e-3
+    if feature.kind == "blank":
+        return _OTHER
+    if feature.field in ("shape", "lab") and feature.value not in seen.get(feature.field, ()):
+        return _GUESSED
+    if feature.field == "carat" and float(feature.value) in MAIN_STEPS:
+        return _MAIN_STEP
+    return _ALONE.get(feature.field, _OTHER)

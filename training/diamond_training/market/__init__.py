@@ -1,0 +1,1 @@
+"""Makes the general model, from outside price lists, a price index and stated assumptions."""

@@ -1,0 +1,171 @@
+"""The part of a price model that answers for one market, and the one graph that holds all parts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from math import inf, log
+
+import numpy as np
+from onnx import TensorProto
+
+from diamond_pricer.pricing.support import Markets
+from diamond_pricer.registry.manifest import Flag, Support, flag_outputs
+from diamond_pricer.stones.fields import COLUMN, RANKS, Rows
+from diamond_pricer.stones.kinds import Floats
+from diamond_training.estimators.estimator import Estimator
+from diamond_training.graph import rules
+from diamond_training.graph.builder import Graph, Tensor
+from diamond_training.graph.features import MEASURE, Ramp, add_measures
+from diamond_training.graph.ranges import Errors, Ranges, fit_ranges
+from diamond_training.graph.rules import LOW, MEDIUM, Rule, flag
+from diamond_training.graph.similar import SimilarStones
+from diamond_training.graph.support import hues_of
+
+# Confidence is medium with fewer similar stones than the first, and low with fewer than the second.
+_FEW, _VERY_FEW = 30, 5
+# Near a cap, only the cheaper of a stone's likes were listed.
+_NEAR_CAP = 0.9
+# Where there is no data there is nothing to learn from, so these are set by judgement. The range's width grows as
+# the price to this power above the dearest seen, and by this factor at the limits of weight.
+_PAST_PRICE, _PAST_WEIGHT = 0.6, 1.5
+# With the general model to go by, half the range grows by this much for each unit of log weight past a shape's own.
+_PER_WEIGHT_GAP, _WEIGHT_TOLERANCE = 0.2, 0.03
+_NARROWEST, _WIDEST = 0.005, log(3)
+# A hue is rare with under this share of a market's stones.
+_RARE_HUE = 0.01
+
+
+@dataclass(frozen=True)
+class MarketModel:
+    estimator: Estimator
+    support: Support
+    # Of the stones that it learnt from.
+    measures: Rows
+    dearest: float
+    price_cap: float | None = None
+    # What the general model has seen, if this one answers for more than its own stones.
+    general_seen: dict[str, list[str]] | None = None
+    more_rules: Sequence[Rule] = ()
+    ranges: Ranges | None = None
+
+    @property
+    def context_names(self) -> tuple[str, ...]:
+        gaps = () if self.general_seen is None else ("lighter", "heavier")
+        return (*self.estimator.inputs.names, "log_price", "similar", *gaps)
+
+    def context(self, rows: Rows) -> Rows:
+        """What the range and the rules look at."""
+        graph = Graph()
+        return graph.runtime(self._add_context(graph, add_measures(graph))[0])(rows)
+
+    def calibrated(self, errors: Errors) -> "MarketModel":
+        (lightest, heaviest), (least, most) = self.support.carat_seen, self.support.carat
+        beyond = {Ramp("log_price", log(self.dearest), log(self.dearest) + 3): 3 * _PAST_PRICE * self._knows_no_dearer}
+        if self.general_seen is None:
+            beyond |= dict.fromkeys((Ramp("carat", lightest, least), Ramp("carat", heaviest, most)), log(_PAST_WEIGHT))
+        return replace(
+            self,
+            ranges=fit_ranges(
+                errors.in_columns(self.context_names), self.measures, beyond, self.dearest, self.support.fancy
+            ),
+        )
+
+    @cached_property
+    def rules(self) -> list[Rule]:
+        hues, counts = np.unique(hues_of(self.measures), return_counts=True)
+        usual_hues = hues[counts >= max(_VERY_FEW, _RARE_HUE * len(self.measures))].tolist()
+        found = [
+            *rules.price_rules(self.support, (self.general_seen or {}) | self.support.grades, usual_hues),
+            *(Rule("similar", -inf, count - 0.5, doubt=MEDIUM) for count in (_FEW, _VERY_FEW)),
+            *self.more_rules,
+        ]
+        unseen_weight = flag("weight_beyond_seen", "carat")
+        if self.general_seen is None:
+            found += rules.outside("carat", self.support.carat_seen, unseen_weight, LOW)
+        else:
+            found += [Rule(gap, _WEIGHT_TOLERANCE, inf, unseen_weight, LOW) for gap in ("lighter", "heavier")]
+        if self._knows_no_dearer:
+            sure_below = self.dearest * (_NEAR_CAP if self.price_cap else 1)
+            found.append(Rule("log_price", log(sure_below), inf, flag("price_beyond_seen", None), LOW))
+        return found
+
+    def add_answers(self, graph: Graph, measures: Tensor, flags: list[Flag]) -> Tensor:
+        """`PRICE_OUTPUTS`, and then the flags."""
+        assert self.ranges is not None
+        names, (context, similar) = self.context_names, self._add_context(graph, measures)
+
+        def pick(*wanted: str) -> Floats:
+            return np.array([[name in wanted] for name in names], float)
+
+        words = len(flag_outputs(len(flags)))
+        widening, checks = graph.split(rules.add_rules(graph, context, names, self.rules, flags), [1, 1 + words])
+        half = graph.op("Add", self.ranges.add_to(graph, context, names), widening)
+        if self.general_seen is not None:
+            half = graph.op("Gemm", context, _PER_WEIGHT_GAP * pick("lighter", "heavier"), half)
+        price = pick("log_price")
+        centres = graph.op("MatMul", context, np.hstack([price, price - pick("log_carat"), price, price]))
+        logs = graph.op("Gemm", graph.op("Clip", half, _NARROWEST, _WIDEST), [[0, 0, -1, 1]], centres)
+        return graph.join(graph.op("Exp", logs), similar, graph.op("Min", checks, [LOW, *[2**24] * words]))
+
+    @property
+    def _knows_no_dearer(self) -> bool:
+        return self.general_seen is None or self.price_cap is not None
+
+    @cached_property
+    def _similar(self) -> SimilarStones:
+        return SimilarStones(self.measures, self.support.fancy)
+
+    def _add_context(self, graph: Graph, measures: Tensor) -> tuple[Tensor, Tensor]:
+        """The context, and its count of similar stones alone."""
+        names, inputs = self.estimator.inputs.names, self.estimator.inputs.add_to(graph, measures)
+        log_carat = np.eye(len(names))[:, [names.index("log_carat")]]
+        log_price = graph.op("Gemm", inputs, log_carat, self.estimator.add_to(graph, inputs))
+        similar = self._similar.add_to(graph, inputs, names)
+        # A price must never round to nothing, or overflow.
+        columns = [inputs, graph.op("Clip", log_price, log(0.05), log(1e13)), similar]
+        if self.general_seen is not None:
+            shape = graph.op("Gather", inputs, graph.constant(names.index("shape"), np.int64), axis=1)
+            limits = graph.op("Gather", self._weights_by_shape(), graph.op("Cast", shape, to=TensorProto.INT64))
+            columns.append(graph.op("Relu", graph.op("Gemm", inputs, log_carat * [-1, 1], limits)))
+        return graph.join(*columns), similar
+
+    def _weights_by_shape(self) -> Floats:
+        """The least log weight, and the greatest negated. A shape that wasn't seen has those of all stones."""
+        shapes, weights = self.measures[:, MEASURE["shape"]], self.measures[:, MEASURE["log_carat"]]
+        # The last row serves any shape that is added to the scale later.
+        own = (weights[shapes == shape] if shape in shapes else weights for shape in range(len(RANKS["shape"]) + 1))
+        return np.array([[each.min(), -each.max()] for each in own], float)
+
+
+def export(models: Sequence[MarketModel], flags: list[Flag]) -> bytes:
+    """The first market answers for every stone. Each other then answers for its own, if there are any."""
+    graph, (first, *others) = Graph(), models
+    measures = add_measures(graph)
+    answers = first.add_answers(graph, measures, flags)
+    if not others:
+        return graph.export(answers)
+    origin, color = (
+        graph.op("Gather", graph.input, graph.constant(COLUMN[n], np.int64), axis=1) for n in ("origin", "color")
+    )
+    # Places in `Markets.places`, flattened. An origin that is added later falls to the first market, which refuses it.
+    places = np.append(Markets([model.support for model in models]).places, [0, 0])
+    codes = graph.op("Add", graph.op("Add", origin, origin), graph.floats(graph.op("Less", color, 0)))
+    markets = graph.op("Gather", places, graph.op("Cast", codes, to=TensorProto.INT64))
+
+    def any_of(values: Tensor) -> Tensor:
+        return graph.op("Cast", graph.op("ReduceMax", values, keepdims=0), to=TensorProto.BOOL)
+
+    def add_market(model: MarketModel, own: Tensor, so_far: Tensor) -> Tensor:
+        rows = graph.op("Transpose", graph.op("NonZero", own))
+        return graph.op(
+            "ScatterND", so_far, rows, model.add_answers(graph, graph.op("GatherND", measures, rows), flags)
+        )
+
+    def add_others() -> Tensor:
+        so_far = answers
+        for place, model in enumerate(others, 1):
+            own = graph.floats(graph.op("Equal", markets, place))
+            so_far = graph.only_if(any_of(own), partial(add_market, model, own, so_far), so_far)
+        return so_far
+
+    return graph.export(graph.only_if(any_of(markets), add_others, answers))
