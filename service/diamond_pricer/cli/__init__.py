@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from diamond_pricer.cli import evaluate, merge, models, score, serve, study, train
+from diamond_pricer.cli import evaluate, merge, models, price, score, serve, study, train
 from diamond_pricer.errors import PricerError
 
 app = typer.Typer(
@@ -17,6 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+app.command(context_settings=price.OWN_PARSER)(price.price)
 app.command()(serve.serve)
 app.command()(score.score)
 app.command()(merge.merge)
