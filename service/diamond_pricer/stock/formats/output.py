@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from itertools import chain
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import polars as pl
 
@@ -17,7 +17,7 @@ from diamond_pricer.stock.formats.workbooks.new import write_new_workbook
 from diamond_pricer.stock.formats.workbooks.own import write_own_workbook
 from diamond_pricer.stock.rows.cells import as_text
 
-__all__ = ["FORMATS", "ScoredRows", "ScoredTable", "format_for", "write", "write_scored", "write_table"]
+__all__ = ["FORMATS", "ScoredRows", "ScoredTable", "format_for", "write_scored", "write_table"]
 
 FORMATS = {".csv": "csv", ".txt": "csv", ".tsv": "tsv", ".xlsx": "xlsx", ".parquet": "parquet"}
 
@@ -64,15 +64,6 @@ def write_table(
     page = Page(None, columns, chain([by_position(first.clear())], batches), first.height)
     with _opened(target) as file:
         _write_page(file, kind, page, Dialect())
-
-
-def write(file: BinaryIO, kind: str, headers: list[str], frames: Iterable[pl.DataFrame], reading: Any) -> None:
-    from diamond_pricer.stock.scoring import MONEY_COLUMNS, QUOTE_COLUMNS
-
-    id_place = reading.columns.place.get("id")
-    columns = [Column(h, h in QUOTE_COLUMNS, h in MONEY_COLUMNS, n == id_place) for n, h in enumerate(headers)]
-    page = Page(None, columns, map(by_position, frames), reading.table.rows_about, reading.decimal)
-    _write_page(file, kind, page, reading.table.dialect)
 
 
 def _opened(target: Path | BinaryIO) -> AbstractContextManager[BinaryIO]:
