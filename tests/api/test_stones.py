@@ -134,7 +134,7 @@ def test_every_error_is_a_problem_document(client, method, address, code):
 
 def test_any_model_can_be_asked_for_and_is_listed(client):
     listed = client.get("/models").json()
-    assert listed["defaults"]["price"] == {"name": "bundled-price", "version": 1}
+    assert listed["defaults"]["price"] == {"name": "bundled-market", "version": 1}
     for entry in listed["models"]:
         route = "/price" if entry["task"] == "price" else "/cut-class"
         single = client.post(route, json=STONE, params={"model": entry["name"]}).json()

@@ -138,11 +138,16 @@ def run_supervised(settings: Settings, listener: socket.socket, folder: Path, pi
         wait([pipe])
         worker.handle_exit(signal.SIGTERM, None)
 
+    def report(live: object) -> None:
+        # The pipe is closed once the worker has been told to stop.
+        with suppress(OSError):
+            pipe.send(live)
+
     pipe.send(None)
     pricer = Pricer(Registry.open(settings.models, must_exist=False), pipe.recv())
     with closing(Log(settings.quiet)) as log:
         service = Service(settings, pricer, folder, log)
-        service.on_live = pipe.send
+        service.on_live = report
         worker = Worker(service, create_app(service), listener)
         threading.Thread(target=stop_with_supervisor, daemon=True).start()
         worker.work()
