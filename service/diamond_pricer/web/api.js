@@ -1,81 +1,62 @@
-import { byId, setText } from "./dom.js";
+// Calls to the service.
 
+import { storedKey } from "./key.js";
+
+const PATIENCE_SECONDS = 10;
+
+/** A failure that has words for the user. It has the members of the service's problem document. */
 export class Problem extends Error {
   constructor(document) {
-    super(document.detail);
-    this.document = document;
+    // A `cause` leaves out the command-line option that `detail` names.
+    super(document.cause ?? document.detail);
+    Object.assign(this, document);
+  }
+
+  /** Whether the same request could succeed later. */
+  get mayPass() {
+    return !(this.status < 500) && this.code !== "file_changed";
   }
 }
 
-const UNREACHABLE = { code: "unreachable", detail: "The service can't be reached.", errors: [] };
-let asking = null;
-
-function askForKey(refused) {
-  const dialog = byId("key-dialog");
-  asking ??= new Promise((resolve) => {
-    setText("key-error", refused ? "That key was not accepted." : "");
-    byId("key").value = "";
-    const close = () => {
-      const key = byId("key").value.trim();
-      if (key && byId("key").validity.valid) sessionStorage.setItem("key", key);
-      asking = null;
-      resolve(Boolean(key));
-    };
-    dialog.addEventListener("close", close, { once: true });
-    dialog.showModal();
-  });
-  return asking;
-}
-
-/** Gives the response's content, or throws a Problem. It asks for a key when the service wants one. */
-export async function call(path, { query = [], body, signal, as = "json" } = {}) {
-  const given = (Array.isArray(query) ? query : Object.entries(query)).filter(([, value]) => value);
-  const address = given.length ? `${path}?${new URLSearchParams(given)}` : path;
-  const payload = body instanceof File ? body : JSON.stringify(body);
-  for (;;) {
-    const key = sessionStorage.getItem("key");
-    const headers = key ? { authorization: `Bearer ${key}` } : {};
-    let refusal;
-    try {
-      const response = await fetch(address, { method: body ? "POST" : "GET", headers, body: payload, signal });
-      if (response.ok) return await response[as]();
-      refusal = await response.json();
-    } catch (error) {
-      throw signal?.aborted ? error : new Problem(UNREACHABLE);
-    }
-    if (refusal.status !== 401 || !(await askForKey(Boolean(key)))) throw new Problem(refusal);
+/**
+ * Gives the response's content, or throws a Problem.
+ * A list in `query` repeats its name. `files` are the dropped files that the body is made of.
+ */
+export async function call(path, { method, query = {}, json, body, files = [], signal, as = "json" } = {}) {
+  const given = Object.entries(query).flatMap(([name, values]) => [values].flat().filter(Boolean).map((value) => [name, value]));
+  const payload = json ? JSON.stringify(json) : body;
+  const key = storedKey();
+  // A file takes as long as its size demands. Anything else is answered at once, or not at all.
+  const deadline = body || as === "blob" ? null : AbortSignal.timeout(PATIENCE_SECONDS * 1000);
+  try {
+    const response = await fetch(given.length ? `${path}?${new URLSearchParams(given)}` : path, {
+      method: method ?? (payload ? "POST" : "GET"),
+      headers: { ...(key && { authorization: `Bearer ${key}` }), ...(json && { "content-type": "application/json" }) },
+      body: payload,
+      signal: AbortSignal.any([signal, deadline].filter(Boolean)),
+    });
+    if (!response.ok) throw await refusalIn(response);
+    return await response[as]();
+  } catch (error) {
+    if (error instanceof Problem || signal?.aborted) throw error;
+    if (deadline?.aborted) throw new Problem({ code: "no_answer", detail: "The service is not answering." });
+    await Promise.all(files.map(checkUnchanged));
+    throw new Problem({ code: "unreachable", detail: "The service can't be reached." });
   }
 }
 
-/** Wraps a task so that starting it again abandons the earlier run, whose answers could arrive later. */
-export function latest(task) {
-  let running;
-  const run = async (...given) => {
-    running?.abort();
-    const { signal } = (running = new AbortController());
-    try {
-      await task(signal, ...given);
-      if (!signal.aborted) byId("trouble").hidden = true;
-    } catch (error) {
-      if (signal.aborted) return;
-      if (!(error instanceof Problem)) throw error;
-      setText("trouble-text", error.message);
-      byId("retry").onclick = () => run(...given);
-      byId("trouble").hidden = false;
-    }
-  };
-  return run;
+/** A gateway in front of the service answers in a form of its own. */
+async function refusalIn(response) {
+  const document = await response.json().catch(() => null);
+  if (document?.type?.startsWith?.("urn:diamond-pricer:")) return new Problem(document);
+  return new Problem({ code: "gateway", detail: `The service can't be reached: a gateway answered ${response.status}.` });
 }
 
-export const manifestOf = (model, signal) => call(`models/${model.name}/${model.version}`, { signal });
-
-export const shownVersion = (entry) => ({ name: entry.name, version: entry.live ?? entry.versions.at(-1) });
-
-/** Price models as [reference, label] pairs. The live one comes first, as the empty reference. */
-export function priceModels({ defaults, models }) {
-  const others = models.filter((m) => m.task === "price" && !m.damage && m.name !== defaults.price.name);
-  return [
-    ["", `${defaults.price.name} (live)`],
-    ...others.map(shownVersion).map(({ name, version }) => [`${name}:${version}`, name]),
-  ];
+/** A browser won't read a file that was saved after it was dropped, and fetch reports that as a network failure. */
+async function checkUnchanged(file) {
+  try {
+    await file.slice(0, 1).arrayBuffer();
+  } catch {
+    throw new Problem({ code: "file_changed", detail: `${file.name} has changed since it was dropped. Drop it again.` });
+  }
 }

@@ -1,85 +1,90 @@
 // The "Models" view.
 
-import { call, manifestOf, shownVersion } from "./api.js";
-import { bar, byId, element, fillTable } from "./dom.js";
-import { capital, count, money, month, percent } from "./words.js";
+import { useAction, useAnswer } from "./answers.js";
+import { call } from "./api.js";
+import { labelOf, manifestOf, versionsIn } from "./catalogue.js";
+import { CAN_CHANGE_MODELS } from "./mode.js";
+import { Answers, Bar, Card, Chip, Noted, Table, Trouble } from "./parts.js";
+import { html } from "./ui.js";
+import { capital, count, counted, day, money, percent, pricesFrom } from "./words.js";
 
-const span = (grades) => (grades.length > 1 ? `${grades.at(-1)} to ${grades[0]}` : grades[0]);
-const weights = (manifest) => manifest.support.map((part) => `${part.carat.join(" to ")} ct`).join(", ");
-
-export async function openModels(signal) {
-  const { defaults, models } = await call("models", { signal });
-  const sound = models.filter((entry) => !entry.damage);
-  const wanted = [defaults.price, defaults.cut, ...sound.map(shownVersion)];
-  const [price, cut, ...all] = await Promise.all(wanted.map((model) => manifestOf(model, signal)));
-  const named = (manifest) => {
-    const live = [price, cut].some((each) => each.name === manifest.name && each.version === manifest.version);
-    return [`${manifest.name}:${manifest.version} `, live ? element("span", { class: "chip good" }, "Live") : null];
-  };
-  const ranked = (task, score) => all.filter((each) => each.task === task).toSorted((a, b) => score(a.metrics) - score(b.metrics));
-  const prices = ranked("price", (scores) => scores.mean_error_percent);
-  const worst = prices.at(-1).metrics.mean_error_percent;
-
-  byId("live-models").replaceChildren(liveCard(price), liveCard(cut));
-  byId("model-tables").replaceChildren(
-    tableCard(
-      "Price models",
-      ["Model", ">Mean error", "Against the worst", ">RMSE", ">Range holds", "Monotone", "Weights", "Prices"],
-      prices.map((each) => [
-        named(each),
-        percent(each.metrics.mean_error_percent),
-        bar(each.metrics.mean_error_percent / worst),
-        [money(Math.round(each.metrics.rmse)), each.price_cap && element("small", {}, `${money(Math.round(each.metrics.rmse_under_cap))} under the cap`)],
-        percent(each.metrics.coverage_percent),
-        each.monotone ? "Yes" : "No",
-        weights(each),
-        [`${each.currency ?? ""} ${month(each.price_date)}`, element("small", {}, each.market)],
-      ]),
-      "Errors are cross-validated on each model's own data. Under a monotone model, a better stone never costs less.",
-    ),
-    tableCard(
-      "Cut models",
-      ["Model", ">Accuracy", "Share right", "Weights", "Shapes"],
-      ranked("cut", (scores) => -scores.accuracy_percent).map((each) => [
-        named(each),
-        percent(each.metrics.accuracy_percent),
-        bar(each.metrics.accuracy_percent / 100),
-        weights(each),
-        each.support[0].grades.shape.join(", "),
-      ]),
-    ),
-    ...models.filter((entry) => entry.damage).map((entry) => element("p", { class: "banner bad wide" }, entry.damage)),
-  );
-}
-
-function liveCard(manifest) {
-  const covered = manifest.support.map((part) => {
-    const grades = [part.grades.color, part.grades.clarity].filter(Boolean).map(span);
-    return [capital(part.origins.join(" or ")), [`${part.carat.join(" to ")} ct`, ...grades, part.grades.shape.join(", ")].join(" · ")];
+export function ModelsView({ service: { catalogue, refreshCatalogue } }) {
+  const live = Object.values(catalogue.defaults);
+  const manifests = useAnswer((signal) => Promise.all(live.map((model) => manifestOf(model, signal))), live.map(labelOf));
+  const change = useAction(async (signal, path) => {
+    await call(path, { method: "POST", signal });
+    refreshCatalogue();
   });
-  const dated = manifest.price_date ? [["Prices", `${manifest.currency ?? "Unstated currency"}, ${month(manifest.price_date)}`]] : [];
-  const facts = [
-    ["Model", `${manifest.name}:${manifest.version} (${manifest.algorithm})`],
-    ["Market", manifest.market ?? "Not stated"],
-    ...dated,
-    ["Trained on", `${count(manifest.data.rows)} rows of ${manifest.data.source}`],
-    ...covered,
-  ];
-  return element(
-    "section",
-    { class: "card" },
-    element("h2", {}, `Live ${manifest.task} model`),
-    element("dl", { class: "facts" }, facts.flatMap(([name, fact]) => [element("dt", {}, name), element("dd", {}, fact)])),
-  );
+  const versions = versionsIn(catalogue);
+  const own = (name) => CAN_CHANGE_MODELS && Object.hasOwn(catalogue.defaults, name);
+  const sound = (task) => versions.filter((version) => version.task === task && !version.damage).toSorted((a, b) => b.live - a.live);
+  const damage = new Set([...catalogue.models, ...versions].map((each) => each.damage).filter(Boolean));
+  const promote = (version) =>
+    own(version.name) &&
+    !version.live &&
+    html`<button type="button" class="small" aria-label="Make ${version.label} live" onClick=${() => change.start(`models/${version.name}/${version.version}/promote`)}>
+      Make live
+    </button>`;
+  return html`
+    <${Trouble} error=${change.error} />
+    <${Trouble} error=${manifests.error} onRetry=${manifests.retry} />
+    <${Answers} stale=${manifests.stale} class="panels">
+      ${manifests.value?.map(
+        (manifest) => html`<${LiveModel} manifest=${manifest} onRollback=${own(manifest.name) && (() => change.start(`models/${manifest.name}/rollback`))} />`,
+      )}
+    <//>
+    <${Card} id="price-models" title="Price models">
+      <${Table} class="versions" columns=${[nameColumn(promote), ...PRICE_COLUMNS]} rows=${sound("price")} />
+      <p class="footnote">
+        Each error is cross-validated on the model's own data, so two models can be compared only if their data is alike.
+        Under a monotone model, a better stone never costs less.
+      </p>
+    <//>
+    <${Card} id="cut-models" title="Cut models">
+      <${Table} class="versions" columns=${[nameColumn(promote), ...CUT_COLUMNS]} rows=${sound("cut")} />
+    <//>
+    ${[...damage].map((message) => html`<p class="banner bad">${message}</p>`)}
+  `;
 }
 
-function tableCard(title, headings, rows, note) {
-  const scroller = { class: "scroll", tabindex: 0, role: "group", "aria-label": title };
-  return element(
-    "section",
-    { class: "card wide" },
-    element("h2", {}, title),
-    element("div", scroller, fillTable(element("table"), headings, rows)),
-    note && element("p", { class: "muted" }, note),
-  );
+const nameColumn = (promote) => ({
+  title: "Model",
+  cell: (version) =>
+    html`<${Noted} note="${version.algorithm}, ${day(version.created)}">
+      ${version.label} ${version.live && html`<${Chip} tone="good">Live<//>`} ${promote(version)}
+    <//>`,
+});
+const STONES = { title: "Stones", figure: true, minor: true, cell: ({ metrics }) => count(metrics.stones) };
+const PRICE_COLUMNS = [
+  { title: "Mean error", figure: true, cell: ({ metrics }) => percent(metrics.mean_error_percent) },
+  { title: "RMSE", figure: true, minor: true, cell: ({ metrics, currency }) => money(Math.round(metrics.rmse), currency) },
+  { title: "Range holds", figure: true, cell: ({ metrics }) => percent(metrics.coverage_percent) },
+  STONES,
+  { title: "Monotone", minor: true, cell: ({ monotone }) => (monotone ? "Yes" : "No") },
+  { title: "Prices", minor: true, cell: (version) => html`<${Noted} note=${version.market}>${pricesFrom(version)}<//>` },
+];
+const CUT_COLUMNS = [
+  { title: "Accuracy", figure: true, cell: ({ metrics }) => percent(metrics.accuracy_percent) },
+  { title: "Share right", minor: true, cell: ({ metrics }) => html`<${Bar} share=${metrics.accuracy_percent / 100} />` },
+  STONES,
+];
+
+function LiveModel({ manifest, onRollback }) {
+  const facts = [
+    ["Model", `${labelOf(manifest)} (${manifest.algorithm})`],
+    ["Market", manifest.market ?? "Not stated"],
+    ...(manifest.price_date ? [["Prices", pricesFrom(manifest)]] : []),
+    ["Trained on", `${counted(manifest.data.rows, "row")} of ${manifest.data.source}`],
+    ...manifest.support.map(coverageOf),
+  ];
+  return html`<${Card} id="live-${manifest.task}" title="Live ${manifest.task} model" class="half">
+    <dl class="facts">${facts.map(([name, fact]) => html`<dt>${name}</dt><dd>${fact}</dd>`)}</dl>
+    ${onRollback && html`<p class="actions"><button type="button" onClick=${onRollback}>Go back to the ${manifest.task} model before</button></p>`}
+  <//>`;
+}
+
+function coverageOf({ origins, fancy, carat, grades }) {
+  const span = (seen) => (seen.length > 1 ? `${seen.at(-1)} to ${seen[0]}` : seen[0]);
+  const spans = [grades.color, grades.clarity].filter((seen) => seen?.length).map(span);
+  return [capital(origins.join(" or ")) + (fancy ? ", fancy" : ""), [`${carat.join(" to ")} ct`, ...spans, grades.shape.join(", ")].join(" · ")];
 }
