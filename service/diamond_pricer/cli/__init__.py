@@ -8,6 +8,7 @@ import sys
 import typer
 
 from diamond_pricer.cli import evaluate, merge, models, price, score, serve, study, train
+from diamond_pricer.cli.open import open_dashboard
 from diamond_pricer.errors import PricerError
 
 app = typer.Typer(
@@ -18,6 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command(context_settings=price.OWN_PARSER)(price.price)
+app.command("open")(open_dashboard)
 app.command()(serve.serve)
 app.command()(score.score)
 app.command()(merge.merge)
