@@ -87,15 +87,15 @@ def test_neither_a_small_gap_nor_a_stone_with_no_likes_nor_a_dear_fair_one_leads
     assert (next(iter(furthest)), list(furthest)[-1]) == ("deal", "dear and fair")
 
 
-def test_a_stone_with_no_lab_is_no_bargain_where_most_have_one(tmp_path):
-    stock = made_up_stock(200).with_columns(Lab=pl.lit("GIA"))
-    stock.write_csv(tmp_path / "stock.csv")
-    run("train", tmp_path / "stock.csv", "--models", tmp_path, "--promote")
-    models = Pricer.load(tmp_path).both_models()
+def test_a_stone_with_no_lab_is_no_bargain_where_most_have_one(pricer):
+    models = pricer.both_models("bundled-market")
+    asked = pricer.price({"carat": 1, "color": "G", "clarity": "VS2"})["price"] * pl.Series(
+        [0.4, 0.4, 2.5, 1.5, 1.5, 1.5]
+    )
 
     def ranked(labs):
-        priced = stock[:6].with_columns(pl.col("Total Price") * pl.Series([0.4, 0.4, 2.5, 1, 1, 1]), Lab=labs)
-        return {int(each) for each in ids(score_tables([Reading(frame_table(priced), ReadingOptions())], *models))}
+        stock = pl.DataFrame(STONE | {"ID": range(6), "Lab": labs, "Total Price": asked})
+        return {int(each) for each in ids(score_tables([Reading(frame_table(stock), ReadingOptions())], *models))}
 
     assert ranked(pl.Series([None, "GIA", None, "GIA", "GIA", "GIA"])) == {1, 2, 3, 4, 5}
     assert ranked(pl.Series(["No Cert", "GIA", "GIA", "GIA", "GIA", "GIA"])) == {1, 2, 3, 4, 5}

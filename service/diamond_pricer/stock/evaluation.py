@@ -19,7 +19,7 @@ from diamond_pricer.stones.kinds import Floats
 from diamond_pricer.stones.money import could_be
 
 # By the weight at which each begins.
-_WEIGHTS = {"under 0.5 ct": 0, "0.5 to 1 ct": 0.5, "1 to 1.5 ct": 1, "1.5 to 2 ct": 1.5, "2 ct and over": 2}
+WEIGHT_BANDS = {"under 0.5 ct": 0, "0.5 to 1 ct": 0.5, "1 to 1.5 ct": 1, "1.5 to 2 ct": 1.5, "2 ct and over": 2}
 
 
 class ModelEvaluation(Accuracy):
@@ -67,11 +67,11 @@ def evaluate_models(stock: MergedStock, models: Sequence[PriceModel]) -> Evaluat
 
 def _segments(stock: MergedStock) -> dict[str, pl.Series]:
     carat = np.nan_to_num(stock.rows[:, COLUMN["carat"]])
-    bands = np.searchsorted(list(_WEIGHTS.values()), carat, side="right") - 1
+    bands = np.searchsorted(list(WEIGHT_BANDS.values()), carat, side="right") - 1
     return {
         "shape": field_column(stock, "shape"),
         "origin": field_column(stock, "origin"),
-        "weight": pl.Series(list(_WEIGHTS)).gather(bands),
+        "weight": pl.Series(list(WEIGHT_BANDS)).gather(bands),
         "lab": field_column(stock, "lab").fill_null("not stated"),
         "supplier": stock.supplier,
     }
@@ -82,7 +82,7 @@ def _by_value(terms: Floats, values: pl.Series) -> dict[str, Accuracy]:
     names, which = distinct(values)
     sums = np.array([np.bincount(which, term, len(names)) for term in terms]).T.tolist()
     found = {name: ErrorSums(*own) for name, own in zip(names, sums, strict=True)}
-    order = sorted(found, key=lambda name: (_WEIGHTS.get(name, 0), name))
+    order = sorted(found, key=lambda name: (WEIGHT_BANDS.get(name, 0), name))
     return {name: found[name].accuracy() for name in order if found[name].stones}
 
 

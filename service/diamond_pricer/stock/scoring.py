@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import polars as pl
 
@@ -15,7 +15,6 @@ from diamond_pricer.stock.formats.output import ScoredRows, ScoredTable, write_s
 from diamond_pricer.stock.listed import ListedStones
 from diamond_pricer.stock.quotes import MONEY_COLUMNS, quote_frame, quote_stones
 from diamond_pricer.stock.reading import Part, Reading
-from diamond_pricer.stock.sheets import read_tables
 from diamond_pricer.stock.summary import Summary
 from diamond_pricer.stock.tally import Tally
 from diamond_pricer.stones.messages import Message
@@ -35,17 +34,6 @@ class Scored:
     @property
     def quotes(self) -> pl.DataFrame:
         return self.written.quotes
-
-    # OLD-START
-    @property
-    def batch(self) -> ListedStones:
-        return self.stones
-
-    @property
-    def messages(self) -> Any:
-        return self.stones.messages
-
-    # OLD-END
 
 
 def score_tables(
@@ -98,44 +86,3 @@ def _score(reading: Reading, part: Part, price_model: PriceModel, cut_model: Cut
         quotes = replace(quotes, messages=quotes.messages.adding_where(quotes.messages.having("ok"), unsettled))
     written = ScoredRows(part.numbers, part.cells, quote_frame(stones, quotes, price_model, cut_model))
     return Scored(replace(stones, messages=quotes.messages), written, Tally.of(stones, quotes))
-
-
-# OLD-START
-QUOTE_COLUMNS = (
-    *MONEY_COLUMNS[:4],
-    *(f"quote_{name}" for name in ("confidence", "asking_ratio", "verdict", "cut", "currency", "price_date", "model")),
-    *(f"quote_{name}" for name in ("status", "message", "asking_percentile", "asking_gap", "list_discount")),
-)
-__all__ = ["MONEY_COLUMNS", "QUOTE_COLUMNS", "read_tables"]
-
-
-class Scorer:
-    """For the callers that have yet to move to `score_tables` and `audit_stock`."""
-
-    def __init__(self, reading: Reading, price_model: PriceModel, cut_model: CutModel) -> None:
-        self.reading, self.price_model, self._cut_model = reading, price_model, cut_model
-        headers = reading.table.headers
-        self.kept = [place for place, header in enumerate(headers) if header not in QUOTE_COLUMNS]
-        self.headers = [*(headers[place] for place in self.kept), *QUOTE_COLUMNS]
-        self.rows, self._tally = 0, Tally()
-
-    def frames(self, on_batch: Callable[[Scored], None] = lambda scored: None) -> Iterator[pl.DataFrame]:
-        for scored in score_batches(self.reading, self.price_model, self._cut_model):
-            self._tally += scored.tally
-            yield scored.written.cells[:, self.kept].hstack(scored.quotes)
-            on_batch(scored)
-
-    def score(self, batch: Any, outputs: Any, label: str) -> pl.DataFrame:
-        stones = ListedStones(batch.rows, batch.asking, batch.asking * 0, batch.currency, batch.messages, batch.cells)
-        quotes = quote_frame(stones, quote_stones(self.price_model, stones, outputs), self.price_model, self._cut_model)
-        return stones.details[:, self.kept].hstack(quotes)
-
-    def take(self, frame: pl.DataFrame) -> pl.DataFrame:
-        self.rows += frame.height
-        return frame
-
-    def summary(self) -> Summary:
-        return self._tally.summary([self.reading], self.price_model.manifest)
-
-
-# OLD-END
