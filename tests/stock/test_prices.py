@@ -2,7 +2,11 @@
 
 import polars as pl
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from diamond_pricer.errors import StockFileError
+from tests.markets import made_up_stock
 from tests.stock.reader import LAYOUTS, Read
 
 HALF_CARAT = "Carat,Color,Clarity,{}\n0.5,G,VS2,{}\n"
@@ -113,3 +117,63 @@ def test_the_basis_given_applies_unless_the_file_says_otherwise(headers, cells, 
 def test_a_basis_that_a_header_overrules_is_noted():
     note = Read(HALF_CARAT.format("Total", 1500), price_basis="per-carat").reading.notes()[-1]
     assert note.endswith("does not apply to it. Give --column price_per_carat=#4.")
+
+
+def with_price(stock, per_carat, header="Price"):
+    price = pl.col("Total Price") / (pl.col("Carat") if per_carat else 1)
+    return stock.with_columns(price.round(2).alias(header)).drop("Total Price").write_csv()
+
+
+def test_a_page_of_the_cheapest_stones_is_not_taken_for_prices_per_carat():
+    assert (
+        Read(LAYOUTS / "cheapest-page.csv")["asking"] == pl.read_csv(LAYOUTS / "cheapest-page.csv")["Price"].to_list()
+    )
+
+
+@settings(max_examples=40)
+@given(
+    seed=st.integers(0, 100),
+    rows=st.sampled_from([1, 3, 8, 40]),
+    band=st.booleans(),
+    lab_grown=st.sampled_from([0, 0.3]),
+    factor=st.sampled_from([0.6, 1, 2, 85]),
+    per_carat=st.booleans(),
+)
+def test_a_bare_price_is_read_rightly_or_not_at_all(seed, rows, band, lab_grown, factor, per_carat):
+    stock = made_up_stock(400, seed=seed, lab_grown=lab_grown, factor=factor)
+    stock = (stock.sort("Total Price") if band else stock).slice(150 + seed, rows)
+    read = Read(with_price(stock, per_carat))
+    if read.reading.price_doubt:
+        assert band or rows < 40
+    else:
+        assert read["asking"] == pytest.approx(stock["Total Price"].to_list(), rel=1e-3)
+
+
+@pytest.mark.parametrize("per_carat", [False, True])
+@pytest.mark.parametrize(("factor", "options"), [(85, {"currency": "INR"}), (0.3, {"currency": "KWD"})])
+def test_the_level_is_no_evidence_in_a_currency_far_from_the_dollar(per_carat, factor, options):
+    stock = made_up_stock(40, factor=factor).drop("Lab Grown")
+    assert Read(with_price(stock, per_carat), **options)["asking"] == pytest.approx(stock["Total Price"], rel=1e-3)
+
+
+def test_an_amount_that_grows_like_a_price_per_carat_is_asked_about():
+    stock = made_up_stock(40)
+    assert Read(with_price(stock, False, "Amount"))["asking"] == stock["Total Price"].to_list()
+    assert Read(with_price(stock, True, "Amount")).reading.why_no_prices["remedy"]["option"] == "price_basis"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        (LAYOUTS / "dear-lab-grown.csv").read_text(),
+        (LAYOUTS / "dear-lab-grown.csv").read_text().replace("Total", "Price"),
+        made_up_stock(60, lab_grown=0.35).drop("Lab Grown").write_csv(),
+        with_price(made_up_stock(30, lab_grown=1, factor=85).drop("Lab Grown"), False, "Total INR"),
+    ],
+    ids=["dear", "of no stated basis", "among natural ones", "in rupees"],
+)
+def test_stones_too_cheap_to_be_natural_are_asked_about(content):
+    with pytest.raises(StockFileError, match="too low for natural") as raised:
+        Read(content)
+    assert raised.value.remedy["option"] == "origin"
+    assert set(Read(content, origin="lab-grown").kinds) == {"lab-grown"}

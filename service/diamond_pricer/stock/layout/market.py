@@ -1,61 +1,139 @@
-"""What the level of a file's prices, and their growth with weight, say about them."""
+"""What the general model's prices say about a file's: whether they are totals, and for natural stones."""
 
-from math import log
+from functools import cache
+from math import inf, log, nan
+from typing import NamedTuple
 
 import numpy as np
 
+from diamond_pricer.pricing.served import PriceModel
+from diamond_pricer.registry.store import BUNDLED, Registry
 from diamond_pricer.stock.rows.stones import StoneRows
-from diamond_pricer.stones.fields import RANKS
+from diamond_pricer.stones.fields import COLUMN
+from diamond_pricer.stones.grades import ORIGIN
 from diamond_pricer.stones.kinds import Floats
+from diamond_pricer.stones.messages import Mask, Places
 
-# Rough units to the dollar. They only serve to tell natural from lab-grown, which differ tenfold.
+_GENERAL_MODEL = "bundled-market"
+_MOST_STONES = 400
+_NATURAL, _LAB_GROWN = map(ORIGIN.names.index, ("natural", "lab-grown"))
+_NEAR_DOLLAR = (None, "$", "USD", "EUR", "GBP", "CHF", "CAD", "AUD", "NZD", "SGD")
+# Rough units to the dollar, which can only show prices that are a small fraction of the natural ones.
 _PER_DOLLAR = {"INR": 85, "JPY": 150, "CNY": 7, "HKD": 8, "AED": 3.7, "ILS": 3.6, "ZAR": 18, "THB": 34}
-# By origin. Price per carat grows with weight as some power, and the total as that power plus one. The power
-# is a multiple of what a grade of colour and of clarity add together, since a market that pays little for
-# grades pays little for size. Half a power more divides the two readings, and stays within these bounds.
-_POWER_PER_GRADE, _DIVIDE_WITHIN = (4, 1.5), ((0.95, 1.5), (0.5, 0.85))
-# How far markets stray from that rule, and the log odds that count as settled.
-_STRAY, _SURE = 0.12, 3
+# Against the model's natural price, lists of natural stones ask 0.6 or more, and lists of lab-grown ones up to 0.3.
+# These are the limits for the median stone, and for the cheapest tenth.
+_TOO_CHEAP, _TOO_CHEAP_AT_ROUGH_RATE = (0.45, 0.27), (0.3, 0.2)
 
 
-def basis_from_market(stones: StoneRows, price: Floats, currency: str | None, usual: str | None) -> str | None:
-    return usual or _basis_from_growth(stones, price)
+class Normal(NamedTuple):
+    mean: float
+    deviation: float
+
+    def log_density(self, estimate: "Normal") -> float:
+        """Of an estimate with its standard error, but for a constant."""
+        variance = self.deviation**2 + estimate.deviation**2
+        return -((estimate.mean - self.mean) ** 2 / variance + log(variance)) / 2
 
 
-def _basis_from_growth(stones: StoneRows, price: Floats) -> str | None:
-    values = stones.values
-    known = stones.ordinary() & (price > 0)
-    origin = round(values["origin"][known].mean()) if known.any() else 0
-    known &= values["origin"] == origin
-    if known.sum() < 7:
-        return None
-    traits = [
-        np.log(values["carat"]),
-        values["color"],
-        values["clarity"],
-        *(values["shape"] == shape for shape in np.unique(values["shape"][known])[1:4]),
-    ]
-    design = np.column_stack([*traits, np.ones(len(price))])[known]
-    if design[:, 0].std() < log(1.03):
-        return None
-    inverse = np.linalg.pinv(design)
-    weights = inverse @ np.log(price[known])
-    misses = np.log(price[known]) - design @ weights
-    error = np.sqrt(misses @ misses / max(1, len(misses) - design.shape[1]) * (inverse[0] @ inverse[0]))
-    slope, per_grade = weights[0], weights[1] + weights[2]
-    divide = np.clip(_POWER_PER_GRADE[origin] * per_grade + 0.5, *_DIVIDE_WITHIN[origin])
-    # Few stones give a poor idea of their own error, so theirs counts for more.
-    odds_of_total = (slope - divide) / (_STRAY**2 + error**2 * (1 + 20 / len(misses)))
-    if odds_of_total > _SURE:
-        return "total"
-    # In a list of totals that is cut off by price, every slope is flat, but weight's still towers over the grades'.
-    return "per-carat" if odds_of_total < -_SURE and slope < (_POWER_PER_GRADE[origin] + 2.5) * per_grade else None
+# How sellers' log prices differ from the model's, by origin: in their level, and in their slope along log weight.
+_LEVEL = {_NATURAL: Normal(log(1.3), 0.45), _LAB_GROWN: Normal(0, 0.9)}
+_SLOPE = {_NATURAL: Normal(0, 0.22), _LAB_GROWN: Normal(0, 0.25)}
+_ANY_LEVEL = Normal(0, 3)
+# A list that is cut off by price barely grows with weight.
+_SLOPE_IF_CUT_OFF = Normal(-0.9, 0.6)
+# Such a list has like prices, for stones of like worth. These are the widest deviations of their logs.
+_LIKE_PRICES, _LIKE_STONES = 0.35, {_NATURAL: 0.5, _LAB_GROWN: 0.25}
+# Prior chances: that prices are at no known level, as in an unnamed currency; that a list of like prices is cut off
+# by price; and that stones of no stated origin are lab-grown.
+_CHANCE_ANY_LEVEL, _CHANCE_CUT_OFF, _CHANCE_LAB_GROWN = 0.05, 0.5, 0.2
+# Of one stone's log price about its seller's own rule.
+_LEAST_SCATTER = 0.15
+
+
+@cache
+def _general_model() -> PriceModel:
+    registry = Registry(BUNDLED)
+    return PriceModel(registry.load(registry.resolve(_GENERAL_MODEL)))
+
+
+def _fair_totals(stones: StoneRows, rows: Places, origin: int) -> Floats:
+    """If the stones were of this origin. NaN for those that the model refuses."""
+    given = stones.rows[rows]
+    given[:, COLUMN["origin"]] = origin
+    outputs = _general_model().outputs(given)
+    return np.where(outputs.answered, outputs["price"], nan)
+
+
+def _some(rows: Mask) -> Places:
+    places = np.flatnonzero(rows)
+    return places[:: len(places) // _MOST_STONES + 1]
 
 
 def too_cheap_for_natural(stones: StoneRows, totals: Floats, currency: str | None) -> bool:
-    """Against a rough natural price, from which real markets differ by a factor of two or three."""
-    carat, color, clarity = (stones.values[name] for name in ("carat", "color", "clarity"))
-    grade = 0.08 * (color - RANKS["color"].index("G")) + 0.13 * (clarity - RANKS["clarity"].index("VS2"))
-    natural = 5500 * carat * np.minimum(carat, 3) ** 0.85 * np.exp(grade) * _PER_DOLLAR.get(currency or "", 1)
-    ratios = (totals / natural)[stones.ordinary() & ~stones.origin_stated & (totals > 0)]
-    return len(ratios) > 0 and bool(np.median(ratios) < 0.18 or np.mean(ratios < 0.1) > 0.25)
+    """Of the stones that state no origin: most of them, or a part by far."""
+    rows = _some(stones.ordinary() & ~stones.origin_stated & (totals > 0))
+    if not len(rows) or (currency not in _NEAR_DOLLAR and currency not in _PER_DOLLAR):
+        return False
+    ratios = totals[rows] / _fair_totals(stones, rows, _NATURAL) / _PER_DOLLAR.get(currency or "", 1)
+    ratios = ratios[np.isfinite(ratios)]
+    if not len(ratios):
+        return False
+    for_most, for_some = _TOO_CHEAP if currency in _NEAR_DOLLAR else _TOO_CHEAP_AT_ROUGH_RATE
+    # One or two cheap stones are likelier to be slips, which their verdicts show.
+    return bool(np.median(ratios) < for_most or np.sum(ratios < for_some) >= max(3, len(ratios) / 10))
+
+
+def log_odds_of_totals(stones: StoneRows, prices: Floats, currency: str | None, origin_given: bool) -> float:
+    """How much likelier these prices are as totals than as prices per carat."""
+    priced = stones.ordinary() & (prices > 0)
+    odds = 0.0
+    # Each market is judged apart, since a seller's level in one says nothing of the other.
+    for origin in (_NATURAL, _LAB_GROWN):
+        rows = _some(priced & (stones.values["origin"] == origin))
+        if not len(rows):
+            continue
+        # Only the level tells lab-grown totals from natural prices per carat, so without it the default stands.
+        is_stated = origin_given or origin == _LAB_GROWN or stones.origin_stated[rows].any()
+        is_known = is_stated or currency not in _NEAR_DOLLAR
+        chances = {origin: 1.0} if is_known else {_NATURAL: 1 - _CHANCE_LAB_GROWN, _LAB_GROWN: _CHANCE_LAB_GROWN}
+        carat, as_total, per_carat = stones.values["carat"][rows], [], []
+        for supposed, chance in chances.items():
+            fair = _fair_totals(stones, rows, supposed)
+            if (known := np.isfinite(fair)).any():
+                seen = prices[rows][known], carat[known], supposed, currency
+                as_total.append(log(chance) + _log_likelihood(fair[known], *seen))
+                per_carat.append(log(chance) + _log_likelihood((fair / carat)[known], *seen))
+        if as_total:
+            odds += float(np.logaddexp.reduce(as_total) - np.logaddexp.reduce(per_carat))
+    return odds
+
+
+def _log_likelihood(expected: Floats, prices: Floats, carat: Floats, origin: int, currency: str | None) -> float:
+    level, slope = _fit_line(np.log(carat), np.log(prices / expected))
+    by_level = by_slope = 0.0
+    if currency in _NEAR_DOLLAR:
+        by_level = _either(_LEVEL[origin], _ANY_LEVEL, _CHANCE_ANY_LEVEL, level)
+    if slope.deviation < inf:
+        may_be_cut_off = np.log(prices).std() < _LIKE_PRICES and np.log(expected).std() < _LIKE_STONES[origin]
+        by_slope = _either(_SLOPE[origin], _SLOPE_IF_CUT_OFF, _CHANCE_CUT_OFF * may_be_cut_off, slope)
+    return by_level + by_slope
+
+
+def _either(usual: Normal, other: Normal, chance_of_other: float, estimate: Normal) -> float:
+    if not chance_of_other:
+        return usual.log_density(estimate)
+    parts = log(1 - chance_of_other) + usual.log_density(estimate), log(chance_of_other) + other.log_density(estimate)
+    return float(np.logaddexp(*parts))
+
+
+def _fit_line(x: Floats, y: Floats) -> tuple[Normal, Normal]:
+    """The level at the mean of x and the slope, by least squares. A mistyped price is kept from pulling the line."""
+    x, spread = x - x.mean(), float(np.sum((x - x.mean()) ** 2))
+    line = np.median(y) + x * (x @ y / spread if spread > 1e-9 else 0)
+    y = line + np.clip(y - line, -1, 1)
+    slope = x @ y / spread if spread > 1e-9 else 0
+    # Few stones give a poor idea of their own scatter, so it is taken to be wide until they show otherwise.
+    misses = y - y.mean() - slope * x
+    scatter = max(_LEAST_SCATTER, np.sqrt((misses @ misses + 2 * 0.3**2) / max(len(y), 2)))
+    error = scatter / np.sqrt(spread) if spread > 1e-9 else inf
+    return Normal(y.mean(), scatter / np.sqrt(len(y))), Normal(slope, error)

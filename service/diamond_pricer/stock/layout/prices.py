@@ -12,7 +12,7 @@ from diamond_pricer.stock.layout import money
 from diamond_pricer.stock.layout.basis import agree, basis_from_other_columns
 from diamond_pricer.stock.layout.columns import Columns, choose_column, likely_columns, listed
 from diamond_pricer.stock.layout.headers import header_currency, header_words, meanings
-from diamond_pricer.stock.layout.market import basis_from_market
+from diamond_pricer.stock.layout.market import log_odds_of_totals
 from diamond_pricer.stock.layout.money import PRICES
 from diamond_pricer.stock.layout.words import header_key
 from diamond_pricer.stock.options import PRICE_BASES, ReadingOptions
@@ -28,6 +28,8 @@ _USUAL_BASIS = {
     "list_price": "per-carat",
     "list_total": "total",
 }
+# Log odds: 20 to 1 settles a bare Price, and 400 to 1 puts what a name usually means in doubt.
+_SETTLING_ODDS, _OVERRULING_ODDS = 3, 6
 _PRICES_IN = r"(?i)\b(?:currency|(?:prices?|amounts?|values?|rates?)(?: \w+){0,3} in)\b\W*(\S+)"
 
 
@@ -44,8 +46,8 @@ class PriceLayout:
     absence: Note | None
     # Set if the price basis given has no effect.
     overruled: Note | None
-    # The sample's totals, at their highest where the basis stays in doubt.
-    highest_totals: Floats
+    # The sample's totals, at the least that is likely where the basis stays in doubt.
+    totals: Floats
     # That of most of them.
     currency: str | None
 
@@ -107,7 +109,9 @@ class PriceFinder:
         if list_column and "rap" in header_words(columns.headers[list_column.place]):
             list_column = replace(list_column, currency=list_column.currency or "USD")
         totals = [source.totals(self.sample, carat) for source in sources]
-        totals += [found[name].net_amounts(self.sample) * np.maximum(carat, 1) for name in unsettled]
+        for name in unsettled:
+            likelier = replace(found[name], per_carat=self._log_odds_of_totals(found[name]) < 0)
+            totals.append(np.minimum(likelier.totals(self.sample, carat), found[name].net_amounts(self.sample)))
         reader = PriceReader(() if doubt else tuple(sources), list_column, columns.place.get("currency"), self.currency)
         highest = np.fmax.reduce([np.full(len(carat), np.nan), *totals])
         currency = self._likely_currency(list(found.values()))
@@ -196,12 +200,17 @@ class PriceFinder:
             return usual, None
         if header_key(self.columns.headers[found[name].place]) == "priceusd":
             usual = "total"
-        basis = basis_from_market(self.stones, amounts, self._likely_currency([found[name]]), usual)
-        if basis is None:
-            return None, "total or per carat is not settled"
-        if name != "price":
-            return basis, None
-        return basis, "as this name is used" if basis == usual else "by the general market's prices"
+        odds = self._log_odds_of_totals(found[name])
+        shown = "total" if odds > 0 else "per-carat"
+        if usual and (shown == usual or abs(odds) < _OVERRULING_ODDS):
+            return usual, "as this name is used" if name == "price" else None
+        if not usual and abs(odds) > _SETTLING_ODDS:
+            return shown, "by the general market's prices"
+        return None, "total or per carat is not settled"
+
+    def _log_odds_of_totals(self, column: PriceColumn) -> float:
+        amounts, currency = column.net_amounts(self.sample), self._likely_currency([column])
+        return log_odds_of_totals(self.stones, amounts, currency, self.options.origin is not None)
 
     def _disagreement(self, settled: Mapping[str, PriceColumn]) -> Note | None:
         carat, names = self.stones.values["carat"], sorted(settled, key=lambda name: settled[name].per_carat)
