@@ -143,9 +143,11 @@ def test_the_published_shape_codes_are_known():
     assert (read["shape"], set(read["polish"])) == (shapes, {"Very Good"})
 
 
-def test_measurements_settle_a_code_that_stands_for_two_shapes():
+def test_measurements_settle_a_code_that_stands_for_two_shapes(pricer):
     rows = "RN,1.01,G,VS2,6.42x6.46x3.98\nRN,1.01,G,VS2,5.6x5.6x3.85\nRN,1.01,G,VS2,\n"
     assert Read("Shape,Carat,Color,Clarity,Measurements\n" + rows)["shape"] == ["round", "radiant", "radiant"]
+    stone = {"carat": 1.01, "color": "G", "clarity": "VS2", "measurements": "6.42x6.46x3.98"}
+    assert pricer.price(stone | {"shape": "RN"}) == pricer.price(stone | {"shape": "round"})
 
 
 def test_a_hue_split_over_columns_is_put_together():

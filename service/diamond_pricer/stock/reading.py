@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from diamond_pricer.errors import ColumnReading, Note, StockFileError, in_words, quoted, remedy
-from diamond_pricer.stock.formats.table import SAMPLE_ROWS, NumberedRows, Table, row_numbers
+from diamond_pricer.stock.formats.table import SAMPLE_ROWS, NumberedRows, Table
 from diamond_pricer.stock.layout.columns import Columns
 from diamond_pricer.stock.layout.prices import currency_in_titles
 from diamond_pricer.stock.layout.settling import Layout, ask_for_origin, describe, settle_layout
@@ -152,10 +152,7 @@ class Reading:
                 number, rows = rows.numbers[change], NumberedRows(rows.numbers.slice(end), rows.cells.slice(end))
                 layout = self._layout_from(number, header, rows.cells, heading, new_headers)
 
-    def read(self, part: Part | pl.DataFrame) -> Batch:
-        if isinstance(part, pl.DataFrame):
-            sections = find_dividers(part, self.columns).sections(part.height, self._title)
-            part = Part(row_numbers(1, part.height), part, self._layout, sections)
+    def read(self, part: Part) -> Batch:
         layout, frame = part.layout, part.cells
         stones = layout.stones.read(frame, part.sections, self._claims_in_comments(part.numbers))
         prices = layout.prices.reader.read(frame, stones.values["carat"], stones.messages)

@@ -14,7 +14,7 @@ import numpy as np
 from diamond_pricer.errors import Fault
 from diamond_pricer.stones import fancy, geometry
 from diamond_pricer.stones.fields import FIELDS, GRADES, MEASUREMENTS, NUMBERS
-from diamond_pricer.stones.grades import FANCY_COLOR, FANCY_INTENSITY, OFF_SCALE
+from diamond_pricer.stones.grades import FANCY_COLOR, FANCY_INTENSITY, OFF_SCALE, SHAPE
 from diamond_pricer.stones.kinds import Grade, Number, Task
 from diamond_pricer.stones.numbers import parse_measurements
 
@@ -30,6 +30,9 @@ MEASURED = {f"{name} in measurements": NUMBERS[name] for name in "xyz"}
 _PLAIN_NUMBERS = (float, int)
 _HUE_IN_COLOR = "fancy_color in color"
 _INTENSITY_IN = {name: f"fancy_intensity in {name}" for name in ("fancy_color", "color")}
+# These are radiant in most lists and round in some. A radiant weighs a third more for its measurements.
+_RADIANT_OR_ROUND, _MAY_BE_ROUND = ("R", "RN"), "shape may be round"
+_MOST_CARATS_PER_MM3_IF_ROUND = 0.0066
 _FANCY = frozenset({"fancy_color", "fancy_intensity", _HUE_IN_COLOR})
 
 # These follow the bits of `geometry.contradictions`.
@@ -68,6 +71,8 @@ def _read_grade(field: Grade, value: object) -> Values:
     if rank != rank:
         return {}
     values = {field.name: rank}
+    if field.name == "shape" and str(value).strip().upper() in _RADIANT_OR_ROUND:
+        values[_MAY_BE_ROUND] = 1
     # "Fancy Intense Yellow" gives both fancy fields.
     if field.name == "fancy_color" or (field.name == "color" and rank == OFF_SCALE):
         text = str(value).upper().strip()
@@ -140,6 +145,9 @@ def combine(given: Values, task: Task) -> tuple[Values, Any]:
         values |= sizes
         bits = disagree * _SIZES_DISAGREE
     carat, depth, x, y, z = values["carat"], values["depth"], values["x"], values["y"], values["z"]
+    if _MAY_BE_ROUND in given:
+        fits = (abs(x - y) < 0.04 * y) & (carat < _MOST_CARATS_PER_MM3_IF_ROUND * x * y * z)
+        values["shape"] = where((values[_MAY_BE_ROUND] == 1) & fits, float(SHAPE.names.index("round")), values["shape"])
     bits = bits + geometry.contradictions(carat, depth, x, y, z, values["shape"])
     if task == "cut":
         bits = bits + lacks_depth(depth, x, y, z) * _NO_DEPTH

@@ -38,7 +38,6 @@ class Columns:
     dismissed: frozenset[int] = frozenset()
     # Set if two columns have an equal claim to be the price.
     price_tie: Note | None = None
-    price_doubt: str | None = None
 
     def header(self, name: str) -> str:
         return quoted(self.headers[self.place[name]])

@@ -7,14 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from diamond_pricer.pricing.served import PriceModel
-from diamond_pricer.registry.store import BUNDLED, Registry
+from diamond_pricer.registry.store import BUNDLED, DEFAULT_NAMES, Registry
 from diamond_pricer.stock.rows.stones import StoneRows
 from diamond_pricer.stones.fields import COLUMN
 from diamond_pricer.stones.grades import ORIGIN
 from diamond_pricer.stones.kinds import Floats
 from diamond_pricer.stones.messages import Mask, Places
 
-_GENERAL_MODEL = "bundled-market"
 _MOST_STONES = 400
 _NATURAL, _LAB_GROWN = map(ORIGIN.names.index, ("natural", "lab-grown"))
 _NEAR_DOLLAR = (None, "$", "USD", "EUR", "GBP", "CHF", "CAD", "AUD", "NZD", "SGD")
@@ -48,12 +47,15 @@ _LIKE_PRICES, _LIKE_STONES = 0.35, {_NATURAL: 0.5, _LAB_GROWN: 0.25}
 _CHANCE_ANY_LEVEL, _CHANCE_CUT_OFF, _CHANCE_LAB_GROWN = 0.05, 0.5, 0.2
 # Of one stone's log price about its seller's own rule.
 _LEAST_SCATTER = 0.15
+_STONES_PER_TRAIT = 8
+# A list is taken to pay at least this share of what the model pays for size.
+_FLATTEST = 0.65
 
 
 @cache
 def _general_model() -> PriceModel:
     registry = Registry(BUNDLED)
-    return PriceModel(registry.load(registry.resolve(_GENERAL_MODEL)))
+    return PriceModel(registry.load(registry.resolve(DEFAULT_NAMES["price"])))
 
 
 def _fair_totals(stones: StoneRows, rows: Places, origin: int) -> Floats:
@@ -100,7 +102,7 @@ def log_odds_of_totals(stones: StoneRows, prices: Floats, currency: str | None, 
         for supposed, chance in chances.items():
             fair = _fair_totals(stones, rows, supposed)
             if (known := np.isfinite(fair)).any():
-                seen = prices[rows][known], carat[known], supposed, currency
+                seen = prices[rows][known], _traits(stones, rows[known]), supposed, currency
                 as_total.append(log(chance) + _log_likelihood(fair[known], *seen))
                 per_carat.append(log(chance) + _log_likelihood((fair / carat)[known], *seen))
         if as_total:
@@ -108,15 +110,28 @@ def log_odds_of_totals(stones: StoneRows, prices: Floats, currency: str | None, 
     return odds
 
 
-def _log_likelihood(expected: Floats, prices: Floats, carat: Floats, origin: int, currency: str | None) -> float:
-    level, slope = _fit_line(np.log(carat), np.log(prices / expected))
+def _log_likelihood(expected: Floats, prices: Floats, traits: Floats, origin: int, currency: str | None) -> float:
+    level, slope = _fit_line(traits, np.log(prices / expected))
     by_level = by_slope = 0.0
     if currency in _NEAR_DOLLAR:
         by_level = _either(_LEVEL[origin], _ANY_LEVEL, _CHANCE_ANY_LEVEL, level)
     if slope.deviation < inf:
         may_be_cut_off = np.log(prices).std() < _LIKE_PRICES and np.log(expected).std() < _LIKE_STONES[origin]
-        by_slope = _either(_SLOPE[origin], _SLOPE_IF_CUT_OFF, _CHANCE_CUT_OFF * may_be_cut_off, slope)
+        usual = _SLOPE[origin]
+        if origin == _NATURAL:
+            usual = usual._replace(mean=_flattening(traits, np.log(prices), np.log(expected)))
+        by_slope = _either(usual, _SLOPE_IF_CUT_OFF, _CHANCE_CUT_OFF * may_be_cut_off, slope)
     return by_level + by_slope
+
+
+def _flattening(traits: Floats, prices: Floats, expected: Floats) -> float:
+    """How much flatter along weight to expect these log prices. A list that pays little for grades does for size."""
+    if len(prices) < 4 * _STONES_PER_TRAIT:
+        return 0
+    own, model = np.linalg.lstsq(traits - traits.mean(axis=0), np.column_stack([prices, expected]), rcond=1e-6)[0].T
+    (_, *own_grades), (weight, *model_grades) = own[:3], model[:3]
+    share = sum(own_grades) / sum(model_grades) if sum(model_grades) > 0.05 else 1
+    return float((np.clip(share, _FLATTEST, 1) - 1) * weight)
 
 
 def _either(usual: Normal, other: Normal, chance_of_other: float, estimate: Normal) -> float:
@@ -126,14 +141,23 @@ def _either(usual: Normal, other: Normal, chance_of_other: float, estimate: Norm
     return float(np.logaddexp(*parts))
 
 
-def _fit_line(x: Floats, y: Floats) -> tuple[Normal, Normal]:
-    """The level at the mean of x and the slope, by least squares. A mistyped price is kept from pulling the line."""
-    x, spread = x - x.mean(), float(np.sum((x - x.mean()) ** 2))
-    line = np.median(y) + x * (x @ y / spread if spread > 1e-9 else 0)
+def _fit_line(traits: Floats, y: Floats) -> tuple[Normal, Normal]:
+    """The mean of y and its slope along the first trait, by least squares. Mistyped prices are reined in."""
+    # A seller has premiums of their own for shapes and grades, which must not pass for the effect of weight.
+    traits = traits[:, : max(1, len(y) // _STONES_PER_TRAIT)]
+    design = traits - traits.mean(axis=0)
+    inverse = np.linalg.pinv(design, 1e-6) if np.ptp(design[:, 0]) > 1e-6 else np.zeros_like(design.T)
+    line = np.median(y) + design @ (inverse @ y)
     y = line + np.clip(y - line, -1, 1)
-    slope = x @ y / spread if spread > 1e-9 else 0
+    misses = y - y.mean() - design @ (inverse @ y)
     # Few stones give a poor idea of their own scatter, so it is taken to be wide until they show otherwise.
-    misses = y - y.mean() - slope * x
     scatter = max(_LEAST_SCATTER, np.sqrt((misses @ misses + 2 * 0.3**2) / max(len(y), 2)))
-    error = scatter / np.sqrt(spread) if spread > 1e-9 else inf
-    return Normal(y.mean(), scatter / np.sqrt(len(y))), Normal(slope, error)
+    error = scatter * np.linalg.norm(inverse[0]) if inverse.any() else inf
+    return Normal(y.mean(), scatter / np.sqrt(len(y))), Normal(inverse[0] @ y, float(error))
+
+
+def _traits(stones: StoneRows, rows: Places) -> Floats:
+    """Log weight, the grades, and a column for each shape, the commonest first."""
+    carat, color, clarity, shape = (stones.values[name][rows] for name in ("carat", "color", "clarity", "shape"))
+    shapes, counts = np.unique(shape, return_counts=True)
+    return np.column_stack([np.log(carat), color, clarity, *(shape == each for each in shapes[np.argsort(-counts)])])

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from diamond_pricer.errors import ColumnReading, Note, StockFileError, in_words, remedy
+from diamond_pricer.errors import ColumnReading, Note, StockFileError, remedy
 from diamond_pricer.stock.layout.columns import Columns, choose_column, find_columns, likely_columns, listed
 from diamond_pricer.stock.layout.market import too_cheap_for_natural
 from diamond_pricer.stock.layout.prices import PriceFinder, PriceLayout, file_decimal_mark
@@ -73,9 +73,7 @@ def settle_layout(
     prices = finder.settle()
     doubt = _origin_doubt(finder, prices, heading) if task == "price" and options.origin is None else None
     used = {name: place for name, place in columns.place.items() if name not in prices.passed_over}
-    columns = replace(
-        columns, place=used, why={**columns.why, **prices.why}, price_doubt=prices.doubt and in_words(prices.doubt)
-    )
+    columns = replace(columns, place=used, why={**columns.why, **prices.why})
     return Layout(columns, decimal, reader, prices, bool(stones.origin_stated.any()), doubt)
 
 

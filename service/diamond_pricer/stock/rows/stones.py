@@ -19,13 +19,10 @@ from diamond_pricer.stones.fields import COLUMNS, GRADES, NUMBERS, Rows
 from diamond_pricer.stones.kinds import Floats, Task
 from diamond_pricer.stones.messages import Mask, Message, Places, RowMessages, distinct_codes
 from diamond_pricer.stones.numbers import is_blank
-from diamond_pricer.stones.rules import Values
 
 # Each different text, and which of them each row has.
 Texts = tuple[Sequence[str], Places]
 _OF_SHAPE = frozenset({"shape", "cut", "style"})
-# Carats per cubic millimetre of the box around the stone.
-_HEAVIEST_ROUND = 0.0066
 _CALLED_FANCY = "The row calls the stone a fancy colour, but grades it as white. Give its fancy colour in a column."
 
 
@@ -53,14 +50,10 @@ def read_stones(frame: pl.DataFrame, columns: Columns, kinds: Kinds, shapes_abov
     given["origin"] = cells.column_of(grades.ORIGIN.names, kinds.lab_grown.astype(np.intp))
     if kinds.treated.any():
         given["treated"] = cells.column_of(grades.TREATED.names, kinds.treated.astype(np.intp))
-    shapes, shape_of = _shapes(frame, columns, shapes_above)
-    given["shape"] = cells.column_of(shapes, shape_of)
+    given["shape"] = cells.column_of(*_shapes(frame, columns, shapes_above))
     if hues := _fancy_colors(frame, columns):
         given["fancy_color"] = cells.column_of(*hues)
     checked = check_columns(given, task, kinds.messages, lenient=True)
-    if (rounds := _measured_as_round((shapes, shape_of), checked.values)).any():
-        given["shape"] = cells.column_of([*shapes, "round"], np.where(rounds, len(shapes), shape_of))
-        checked = check_columns(given, task, kinds.messages, lenient=True)
     values = {name: np.broadcast_to(np.asarray(checked.values.get(name, nan), float), frame.height) for name in COLUMNS}
     called_fancy = Message("invalid", "contradiction", "color", _CALLED_FANCY)
     messages = checked.messages.adding_where(kinds.fancy & (values["color"] >= 0), called_fancy)
@@ -76,16 +69,6 @@ def _column(name: str, column: pl.Series) -> Column:
         return list(map(cells.with_three_sizes, texts)), which
 
     return Column(distinct, cells.measurements(column))
-
-
-def _measured_as_round(shapes: Texts, values: Values) -> Mask:
-    """R and RN are radiant in most lists and round in some. A radiant weighs a third more for its measurements."""
-    texts, which = shapes
-    is_either = np.array([text.strip().upper() in ("R", "RN") for text in texts], bool)
-    if not is_either.any():
-        return np.zeros(len(which), bool)
-    carat, x, y, z = (values[name] for name in ("carat", "x", "y", "z"))
-    return np.asarray(is_either[which] & (abs(x / y - 1) < 0.04) & (carat / (x * y * z) < _HEAVIEST_ROUND))
 
 
 def _pairs(first: Texts, second: Texts) -> tuple[list[tuple[str, str]], Places]:
