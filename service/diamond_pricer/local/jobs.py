@@ -5,8 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from diamond_training.recipe import Recipe
-from diamond_training.workflow import Candidate, prepare, train_candidate
 
 from diamond_pricer.errors import TrainingError
 from diamond_pricer.files import temporary_folder, whole_file
@@ -22,6 +20,8 @@ from diamond_pricer.stock.formats.output import write_table
 from diamond_pricer.stock.merging import MergedStock, merge_feeds
 from diamond_pricer.stock.options import ReadingOptions
 from diamond_training.data.listings import MOST_ROWS
+from diamond_training.recipe import Recipe
+from diamond_training.workflow import Candidate, prepare, train_candidate
 
 _MOST_LISTED = 200
 
