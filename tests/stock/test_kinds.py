@@ -78,6 +78,7 @@ HARMLESS = (
     "|matching pair available|https://labgrown.example.com/a-cvd-9.jpg|faint brown tinge"
     "|gold filled box|hasn't been treated"
     "|Treatments: none detected|no lab-grown or treated stones|Not laser drilled|no fracture filling|ce diamant"
+    "|un-treated|no BGM or treatment|HPHT/CVD tested|no color or clarity enhancement"
 )
 
 
@@ -149,6 +150,9 @@ def test_a_column_can_be_dismissed():
         ("Moissanite price list", "not_a_diamond"),
         ("Stock list, 120 stones", NATURAL),
         ("We do not sell lab grown diamonds", NATURAL),
+        ("Star Gems", NATURAL),
+        ("Created: 2026-01-05", NATURAL),
+        ("Parcel 12", NATURAL),
         ("* = clarity enhanced", NATURAL),
         ("All natural and untreated", NATURAL),
     ],

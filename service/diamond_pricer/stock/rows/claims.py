@@ -62,10 +62,10 @@ _PATTERNS = {
 }
 # Elsewhere these are too short to trust: LG is also light green, and CZ a country.
 _IN_DESCRIPTIONS = {
-    Claim.LAB_GROWN: r"^(?:lg|lab|labo|labor|grown|created)$|\b(?:igi|gia|gcal|hrd)\W?lg\b"
+    Claim.LAB_GROWN: r"^(?:lg|lab|labo|labor|grown)$|\b(?:igi|gia|gcal|hrd)\W?lg\b"
     r"|\blg\W?(?:\d{4}|diamond|stone|stock|list|inventory)",
     Claim.TREATED: r"\bce(?:$|[,;)])",
-    Claim.NOT_DIAMOND: r"\bcz\b|^(?:\w+ )?(?:sapphire|ruby|topaz|spinel|quartz|morganite|glass|gemstone|gem)s?$",
+    Claim.NOT_DIAMOND: r"\bcz\b|^(?:\w+ )?(?:sapphire|ruby|topaz|spinel|quartz|morganite|glass|gemstone)s?$",
 }
 # Natural is also the name of an inclusion, so it counts only where nothing else is said.
 _LONGEST_HEADING = 200
@@ -83,13 +83,15 @@ _BETWEEN = (
     r"(?:(?:an?|any|been|be|known|detect\w+|indications?|evidence|signs?|traces?|of|clarity|colou?r|laser|or|other"
     r"|post|growth|artificial[a-zé]*|sell|stock|carry|contains?|includes?|deal|in|undergone|subjected|to) ){0,6}"
 )
-_NEGATION = r"(?:\b(?:no|not|non|never|neither|without|zero|free (?:of|from)|(?:tested|screened) for)|n['’]t)"
+_NEGATION = (
+    r"(?:\b(?:no|not|non|un|nicht|pas|never|neither|without|zero|free (?:of|from)|(?:tested|screened) for)|n['’]t)"
+)
 _ENDS = r" ?(?:$|[,.;|)\n])"
 # Where the words stand without saying so of this stone.
 _DENIED = "|".join(
     (
-        rf"{_NEGATION} {_BETWEEN}{_LIST}",
-        rf"{_LIST} ?[:=?]? ?(?:no|n|none|false|0|nil|n/a|free|negative|not detected|none detected){_ENDS}",
+        rf"{_NEGATION} (?:[a-z]+ ?(?:or|nor|/) ?)?{_BETWEEN}{_LIST}",
+        rf"{_LIST} ?[:=?]? ?(?:no|n|none|false|0|nil|n/a|free|negative|tested|screened|no(?:t|ne) detected){_ENDS}",
         rf"\b(?:also|available) (?:available )?(?:in|as) {_LIST}",
         rf"{_LIST}(?: \w+)? (?:also available|(?:available )?on request)",
         # Reports say this of most lab-grown stones.

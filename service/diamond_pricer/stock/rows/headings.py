@@ -47,7 +47,7 @@ def read_heading(text: str) -> Heading:
     if len(text) > _LONGEST or _LEGEND.search(text):
         return Heading()
     # "120 stones" counts the list, and Treatment may head a group of columns.
-    plain = re.sub(r"(?i)\d+ ?(?:pcs|pieces|stones)\b|\btreatments?\b|[\d.,]*\d", " ", text).strip(" :-–()")
+    plain = re.sub(r"(?i)\d+ ?(?:pcs|pieces|stones)\b|\btreatments?\b", " ", text).strip(" :-–()")
     claims = claims_of(plain, describes=True) & ~Claim.FANCY
     if Claim.LAB_GROWN in claims and re.search(r"(?i)(?<!not )(?<!non[- ])\b(?:natural|mined)\b", plain):
         claims |= Claim.NATURAL
