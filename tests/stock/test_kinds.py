@@ -62,7 +62,7 @@ def test_fancy_colours_are_read_from_their_own_columns():
 SAID = {
     GROWN: "Lab-Grown|LABGROWN|lab_grown|Laboratory grown diamond|man-made|CVD|no BGM, lab grown|no BGM lab grown"
     "|lab grown - no BGM|no treatment, lab grown|Cert No LG512345678|IGI LG 512345678"
-    "|not natural|HPHT grown|synthétique"
+    "|LabGrownDiamond|lab\ngrown|grown in a lab|not natural|HPHT grown|synthétique"
     "|https://example.com/lab-grown-diamonds/12|https://example.com/verify?r=LG512345678|培育钻石|ＣＶＤ"  # noqa: RUF001
     "|Created by CVD growth process and may include post-growth treatment|As Grown - No indication of treatment",
     TREATED: "clarity enhanced|Laser drill hole|feather, internal laser drilling|fracture-filled|HPHT|irradiated"
@@ -150,6 +150,13 @@ def test_a_column_can_be_dismissed():
         ("Moissanite price list", "not_a_diamond"),
         ("Stock list, 120 stones", NATURAL),
         ("We do not sell lab grown diamonds", NATURAL),
+        ("*** LAB GROWN ***", GROWN),
+        ("=== CVD ===", GROWN),
+        ("IGI - Lab Grown", GROWN),
+        ("Type: Lab", GROWN),
+        ("Fancy color diamonds", "contradiction"),
+        ("Specialists in fancy color diamonds", NATURAL),
+        ("CE = clarity enhanced", NATURAL),
         ("Star Gems", NATURAL),
         ("Created: 2026-01-05", NATURAL),
         ("Parcel 12", NATURAL),
@@ -174,6 +181,8 @@ def test_a_title_of_both_origins_leaves_it_to_the_rows_or_to_the_user():
     with pytest.raises(StockFileError, match="both natural and lab-grown") as raised:
         Read(as_csv([title, HEADER, STONE]))
     assert raised.value.remedy["option"] == "origin"
+    with pytest.raises(StockFileError, match="both natural and lab-grown"):
+        Read(as_csv([HEADER, STONE, ["Lab-grown stones come with an IGI report"]]))
 
 
 def test_a_description_gives_the_shape_if_no_column_does():
@@ -182,7 +191,7 @@ def test_a_description_gives_the_shape_if_no_column_does():
 
 
 def test_a_heading_holds_until_another_speaks_of_the_same_thing():
-    rows = [HEADER, ["LAB GROWN"], STONE, ["Ovals"], STONE, HEADER, STONE, ["Natural diamonds"], STONE]
+    rows = [HEADER, ["LAB GROWN (total 3 stones)"], STONE, ["Ovals"], STONE, HEADER, STONE, ["*** NATURAL ***"], STONE]
     read = Read(as_csv([*rows, ["Clarity enhanced"], STONE, ["Untreated"], STONE]))
     stones = [kind for kind in read.kinds if kind != HEADING]
     assert stones == [GROWN, GROWN, GROWN, NATURAL, TREATED, NATURAL]

@@ -31,6 +31,7 @@ _CLAIM_WORDS = {
     Claim.HPHT: "HPHT",
     Claim.NOT_DIAMOND: "not diamonds",
     Claim.SEVERAL: "pairs or parcels",
+    Claim.FANCY: "fancy colours",
 }
 
 

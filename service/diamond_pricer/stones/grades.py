@@ -138,7 +138,8 @@ MAKE = Scale(
         "Premium": "PREM",
         "Excellent": "EX,EXC,X,EXL,3EX,Excellente,Exzellent,Excelente",
         "Ideal": "ID,I,IDL",
-        "Super Ideal": "Signature Ideal,Astor Ideal,Astor,Hearts & Arrows,Hearts and Arrows,H&A,True Hearts",
+        "Super Ideal": "Signature Ideal,Astor Ideal,Astor,Hearts & Arrows,Hearts and Arrows,H&A,True Hearts"
+        ",Ideal+Hearts",
     },
     ordered=True,
 )

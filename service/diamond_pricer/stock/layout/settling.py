@@ -82,7 +82,7 @@ def _origin_doubt(finder: PriceFinder, prices: PriceLayout, heading: Heading) ->
     if stones.origin_stated.all():
         return None
     if heading.mixes_origins and not stones.origin_stated.any() and np.isnan(prices.totals).all():
-        return "The title speaks of both natural and lab-grown stones, and no column says which these are."
+        return "The file speaks of both natural and lab-grown stones, and no column says which these are."
     if too_cheap_for_natural(stones, prices.totals, prices.currency):
         return "The file doesn't say whether its stones are natural, and its prices are far too low for natural ones."
     return None

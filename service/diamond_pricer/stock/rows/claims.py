@@ -27,10 +27,10 @@ class Claim(IntFlag):
 
 # The patterns are for text in lower case, with one space between words.
 _LAB_GROWN = (
-    r"\blab(?:oratory)?\.? ?(?:grown|growth|created|made|diamonds?|cultured)\b|\bman ?made\b|\blgd\b|\bcvd\b"
+    r"\blab(?:oratory)?\.?\s*(?:grown|growth|created|made|diamonds?|cultured)\b|\bman ?made\b|\blgd\b|\bcvd\b"
     r"|\b(?:created|cultured|cultivated) diamonds?\b|\bhpht (?:grown|growth)\b|\bas grown\b|chemical vapou?r"
     r"|\bs[yi]nth?[eé]ti[ckqs][a-zé]*|\bde (?:synth[eè]se|laboratoire|laboratorio)\b"
-    r"|\blabor ?diamant[a-zé]*|\bim labor\b"
+    r"|\b(?:grown|created|made) in (?:a |the )?lab|\blabor ?diamant[a-zé]*|\bim labor\b"
     r"|培育|合成|人造|ラボグロウン|синтетич[a-zé]*|выращен[a-zé]*|לאב גרואון|יהלומי? מעבדה"
 )
 _TREATED = (
@@ -101,12 +101,13 @@ _DENIED = "|".join(
 )
 # Of a link, only the plain words of its path count. Its host and its random letters say nothing of one stone.
 _LINK = r"(?i)(?:https?://|www\.)[^/\s]*(?:\S*?(lab.?grown|lab.?created|moissanite|\blg\d{7,}))?\S*"
-_GAP = r"[ \t\xa0_\-–—]"
+_GAP = r"[ \t\xa0\u200b_\-–—]"
 
 # Every match of `_PATTERNS` holds one of these, however it was typed. polars finds them quickly.
 _STEMS = (
-    r"(?i)lab.{0,12}(?:grow|made|diam)|laborato|im.labor|man.{0,3}made|created|cultured|cultivated|grow[nt]|lgd|cvd"
-    r"|lg.{0,3}\d{7}|vapou?r|s[yi]nt|no[tn].{1,12}(?:natural|mined|diamond)|培育|合成|人造|ラボ|синтет|выращен|לאב|מעבדה"
+    r"(?is)lab.{0,12}(?:grow|made|diam)|laborato|i[mn].{1,5}lab|man.{0,3}made|created|cultured|cultivated"
+    r"|grow[nt]|lgd|cvd|lg.{0,3}\d{7}|vapou?r|s[yi]nt|no[tn].{1,12}(?:natural|mined|diamond)"
+    r"|培育|合成|人造|ラボ|синтет|выращен|לאב|מעבדה"
     r"|treat|enhanc|drill|ldh|fill|irradiat|coated|anneal|yehuda|bellataire|ge.pol|c\.e\.|behandelt|traité|hpht|hthp"
     r"|pressure|anite|zircon|simula|imitation|莫桑|parcel|mel[eé]e|pair|pcs|pieces|stones|fancy"
     # Full-width letters.
@@ -153,4 +154,5 @@ def claims_in(column: pl.Series, *, describes: bool = False) -> Claims | None:
 
 
 def _plain(text: str) -> str:
-    return re.sub(f"{_GAP}+", " ", re.sub(_LINK, r" \1 ", normalize("NFKC", text)).lower()).strip()
+    unlinked = re.sub(_LINK, r" \1 ", normalize("NFKC", text))
+    return re.sub(f"{_GAP}+|(?<=[a-z]{{2}})(?=[A-Z][a-z])", " ", unlinked).lower().strip()

@@ -1,17 +1,20 @@
 """What a title, a sheet's name or a section's heading says of the stones beneath it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from diamond_pricer.stock.rows.claims import Claim, claims_of, is_denial
 
 _ORIGINS = Claim.NATURAL | Claim.LAB_GROWN
-NOT_A_SHAPE = r"(?i)hearts?\W+(?:and )?arrows?|true hearts"
 # "Rose" and "square" are too common as words.
 SHAPE_NAMED = r"(?i)\b(round|princess|pear|oval|emerald|cushion|marquise|radiant|asscher|baguette|heart)(?:s?\b)"
 # A key to the list's marks, as in "* = clarity enhanced", is about the marked stones only.
-_LEGEND = re.compile(r"=|^\W*[*†]|^\s*[A-Z.]{1,4}\s*[:–-]\s|(?i:\b(?:marked|denotes?|indicates?|unless|except)\b)")
+_LEGEND = re.compile(
+    r"(?i)^\s*\S{1,4}\s*(?<!=)=(?!=)|^\s*[*†]+[^*†]+$|\b(?:marked|denotes?|indicates?|unless|except)\b"
+)
+_STOCK_WORDS = r"\b(?:cut|shaped?s?|brilliants?|diamonds?|stones?|stock|list|natural|lab|grown|cts?)\b"
+_FANCY_COLORS = r"\bfancy\W*(?:colou?r(?:ed|s)?|yellows?|pinks?|blues?|browns?)\b"
 _LONGEST = 500
 
 
@@ -47,27 +50,32 @@ def read_heading(text: str) -> Heading:
     if len(text) > _LONGEST or _LEGEND.search(text):
         return Heading()
     # "120 stones" counts the list, and Treatment may head a group of columns.
-    plain = re.sub(r"(?i)\d+ ?(?:pcs|pieces|stones)\b|\btreatments?\b", " ", text).strip(" :-–()")
-    claims = claims_of(plain, describes=True) & ~Claim.FANCY
+    plain = re.sub(r"(?i)\d+ ?(?:pcs|pieces|stones)\b|\btreatments?\b|^(?:type|origin|category):", " ", text)
+    claims = claims_of(plain.strip(" :-–()[]*=~#<>"), describes=True) & ~Claim.FANCY
     if Claim.LAB_GROWN in claims and re.search(r"(?i)(?<!not )(?<!non[- ])\b(?:natural|mined)\b", plain):
         claims |= Claim.NATURAL
-    shapes = {shape.lower() for shape in re.findall(SHAPE_NAMED, re.sub(NOT_A_SHAPE, "", text))}
-    # A company may be named for a shape, so one counts only among words for stock.
-    others = re.sub(
-        rf"{SHAPE_NAMED}|\b(?:cut|shaped?s?|brilliants?|diamonds?|stones?|stock|list|natural|lab|grown|cts?)\b",
-        "",
-        text,
-    )
-    is_shape = len(shapes) == 1 and not re.search(r"[^\W\d]{3}", others)
-    return Heading(claims, min(shapes) if is_shape else None)
+    if _names_only(_FANCY_COLORS, text):
+        claims |= Claim.FANCY
+    shapes = {shape.lower() for shape in re.findall(SHAPE_NAMED, text)}
+    return Heading(claims, shapes.pop() if len(shapes) == 1 and _names_only(SHAPE_NAMED, text) else None)
 
 
-def read_titles(titles: Iterable[str], footnotes: Iterable[str]) -> Heading:
-    """A footnote counts if it speaks of all the stones."""
-    of_all = (note for note in footnotes if re.match(r"(?i)\W*(?:notes?\W+)?(?:all|these|the above|above)\b", note))
-    headings = [read_heading(text) for text in (*titles, *of_all)]
+def _names_only(pattern: str, text: str) -> bool:
+    """A company may be named for a shape or a colour, so one counts only among words for stock."""
+    rest, found = re.subn(pattern, "", text, flags=re.IGNORECASE)
+    return found > 0 and not re.search(r"[^\W\d]{3}", re.sub(_STOCK_WORDS, "", rest, flags=re.IGNORECASE))
+
+
+def read_titles(titles: Iterable[str], footnotes: Sequence[str]) -> Heading:
+    """A footnote counts if it speaks of all the stones. Any other that speaks of lab-grown ones raises a doubt."""
+    headings = [read_heading(title) for title in titles]
+    for note in footnotes:
+        if re.match(r"(?i)\W*(?:notes?\W+)?(?:all|these|the above|above)\b", note):
+            headings.append(read_heading(note.strip(" *†")))
     claims = Claim(0)
     for heading in headings:
         claims |= heading.claims
+    if not claims & _ORIGINS and any(Claim.LAB_GROWN in claims_of(note) for note in footnotes):
+        claims |= _ORIGINS
     shapes = {heading.shape for heading in headings if heading.shape}
     return Heading(claims, shapes.pop() if len(shapes) == 1 else None)

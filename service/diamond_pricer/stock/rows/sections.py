@@ -96,7 +96,9 @@ def _heading(texts: list[str], columns: Columns) -> str | None:
     text = min(filled, key=filled.__getitem__)
     place = filled[text]
     # Alone in a column of comments, text runs on from the stone above. A subtotal closes a section.
-    if (place > 0 and describes_stone(columns.headers[place])) or re.search(r"(?i)total\b", text):
+    if (place > 0 and describes_stone(columns.headers[place])) or re.search(
+        r"(?i)^\W*(?:sub ?|grand )?total\b|total\W*$", text
+    ):
         return None
     is_stock_number = place == columns.place.get("id") and re.fullmatch(r"\S*\d\S*", text)
     return text if not is_stock_number and (read_heading(text) != Heading() or ends_section(text)) else None

@@ -11,7 +11,7 @@ import polars as pl
 from diamond_pricer.stock.layout.columns import KINDS, Columns
 from diamond_pricer.stock.layout.headers import header_words
 from diamond_pricer.stock.rows import cells
-from diamond_pricer.stock.rows.headings import NOT_A_SHAPE, SHAPE_NAMED
+from diamond_pricer.stock.rows.headings import SHAPE_NAMED
 from diamond_pricer.stock.rows.kinds import Kinds, describes_stone, searched_columns
 from diamond_pricer.stones import grades
 from diamond_pricer.stones.columns import Column, check_columns
@@ -22,8 +22,9 @@ from diamond_pricer.stones.numbers import is_blank
 
 # Each different text, and which of them each row has.
 Texts = tuple[Sequence[str], Places]
+_NOT_A_SHAPE = r"(?i)hearts?\W+(?:and )?arrows?|(?:true|ideal)\W*hearts"
 _OF_SHAPE = frozenset({"shape", "cut", "style"})
-_CALLED_FANCY = "The row calls the stone a fancy colour, but grades it as white. Give its fancy colour in a column."
+_CALLED_FANCY = "The file calls the stone a fancy colour, but grades it as white. Give its fancy colour in a column."
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,7 @@ def _shapes(frame: pl.DataFrame, columns: Columns, above: Texts) -> Texts:
 
 def _shapes_named(text: pl.Series) -> pl.Series | None:
     different = text.unique()
-    named = different.str.replace_all(NOT_A_SHAPE, "").str.extract(SHAPE_NAMED)
+    named = different.str.replace_all(_NOT_A_SHAPE, "").str.extract(SHAPE_NAMED)
     return None if named.is_null().all() else text.replace_strict(different, named)
 
 
