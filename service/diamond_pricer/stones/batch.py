@@ -30,7 +30,7 @@ def check_batch(entries: list[Any], task: Task) -> CheckedBatch:
     count = len(entries)
     given = {name: list(map(dict.get, entries, repeat(name))) for name in keys & READERS[task].keys()}
     columns = {name: _column(cells, name in NUMBERS) for name, cells in given.items()}
-    offers: list[Sequence[Any]] = [[None] * count, [nan] * count, [None] * count]
+    offers: list[Any] = [[None] * count, [nan] * count, [None] * count]
     messages = RowMessages.none(count)
     if keys - READERS[task].keys():
         *offers, found = zip(*map(read_offer, entries), strict=True)

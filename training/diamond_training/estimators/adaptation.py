@@ -1,5 +1,7 @@
 """The default for a dealer's file: the general model, corrected, and with enough stones fine-tuned throughout."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from diamond_pricer.stones.fields import COLUMN, RANKS, Rows, at_weight
@@ -12,9 +14,8 @@ from diamond_training.estimators.weights import Schedule
 from diamond_training.graph.features import bare, measure
 from diamond_training.graph.similar import SimilarStones
 
-_FEWEST_TO_FINE_TUNE = 50
+_FEWEST_TO_FINE_TUNE, _FEWEST_TO_REVIVE = 50, 1000
 _ANCHORS, _ANCHOR_PULL = 3000, 0.3
-TUNE = {"steps": 30, "rate": 0.002, "hidden": 1.0, "linear": 1.0}
 
 
 def adapt(start: Start, training: TrainingSet) -> Network:
@@ -32,8 +33,11 @@ def adapt(start: Start, training: TrainingSet) -> Network:
         drift = (output[split:] - anchored[picked[split:] - first_anchor]).clip(-HUBER, HUBER)
         return np.concatenate([listed(picked[:split], output[:split]), _ANCHOR_PULL * drift])
 
-    steps = int(min(10_000, TUNE["steps"] * count**0.5))
-    plan = Schedule(steps, TUNE["rate"], TUNE["hidden"] / count, TUNE["linear"] / count, fine_tunes=True)
+    steps = int(min(10_000, 30 * count**0.5))
+    plan = Schedule(steps, rate=0.004, hidden_penalty=0.3 / count, linear_penalty=3 / count, fine_tunes=True)
+    if count >= _FEWEST_TO_REVIVE:
+        features = corrected.features(training.rows[:: count // 2000 + 1])
+        corrected = replace(corrected, weights=corrected.weights.revived(corrected.encoding.rising, features, rng))
     return corrected.trained([(training.rows, 0.74), (hidden, 0.2), (anchors, 0.06)], gradient, plan, rng)
 
 

@@ -24,10 +24,13 @@ MOST_ROWS = 30_000
 # The level is free: a currency can move it by any factor.
 _LEVEL = 10.0
 # The noise in log price that is expected, and how many stones that expectation counts for.
-_NOISE, _FANCY_NOISE, _NOISE_STONES = 0.09, 0.3, 4
+_NOISE, _FANCY_NOISE, _NOISE_STONES = 0.075, 0.3, 4
 # Errors follow Student's t, so that one odd price pulls little.
 _DEGREES, _ROUNDS = 4, 5
 _BLANK_TOLERANCE = 0.003
+# Some sellers stray further than others. The prior is widened by whichever of these factors the prices make likeliest,
+# given the log odds of each.
+_FREEDOMS = {1: 0.0, 2: -1.0, 4: -3.0}
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,7 @@ def correct(start: Start, training: TrainingSet, nuisance: Nuisance | None = Non
     level = float(np.median(training.target[sample] - general))
 
     covariance = prior_covariance(network, rows, start.market, start.support.grades)
-    precision = np.linalg.inv(block_diag(covariance, _LEVEL**2, extra.covariance))
+    priors = [np.linalg.inv(block_diag(factor**2 * covariance, _LEVEL**2, extra.covariance)) for factor in _FREEDOMS]
     blanks = np.pad(_blank_effects(network, rows), ((0, 0), (0, design.shape[1] - own))) / _BLANK_TOLERANCE
     current = np.append(network.weights.linear[:, 0], 1)
     least = np.full(design.shape[1], -np.inf)
@@ -59,7 +62,7 @@ def correct(start: Start, training: TrainingSet, nuisance: Nuisance | None = Non
     changes = _regress(
         design,
         training.target[sample] - general - level,
-        (precision + blanks.T @ blanks, -blanks.T @ (blanks[:, :own] @ current)),
+        ([prior + blanks.T @ blanks for prior in priors], -blanks.T @ (blanks[:, :own] @ current)),
         least,
         _FANCY_NOISE if start.market.fancy else _NOISE,
         None if room is None else room - general - level,
@@ -91,22 +94,33 @@ def _blank_effects(network: Network, rows: Rows) -> Floats:
     return np.array(effects)
 
 
+def _log_evidence(factor: Floats, right: Floats) -> float:
+    """The part of the log marginal likelihood that depends on the posterior precision, given its Cholesky factor."""
+    return float((solve_triangular(factor, right, lower=True) ** 2).sum() / 2 - np.log(factor.diagonal()).sum())
+
+
 def _regress(
-    design: Floats, target: Floats, prior: tuple[Floats, Floats], least: Floats, noise: float, room: Floats | None
+    design: Floats, target: Floats, prior: tuple[list[Floats], Floats], least: Floats, noise: float, room: Floats | None
 ) -> Floats:
-    """The likeliest weights, none below `least`. The prior is its precision, and that times its mean.
+    """The likeliest weights, none below `least`. The prior is a precision for each of `_FREEDOMS`, and the
+    precision times the mean.
 
     `room` is how far under a price cap each stone's baseline lies.
     """
-    precision, pull = prior
+    precisions, pull = prior
+    log_odds = [
+        odds + np.log(cholesky(each).diagonal()).sum()
+        for each, odds in zip(precisions, _FREEDOMS.values(), strict=True)
+    ]
     fitted, spread = np.zeros(len(target)), 2 * noise
     for _ in range(_ROUNDS):
         uncapped = target if room is None else target + hidden_by_cap(room - fitted, spread)[0]
         trust = (_DEGREES + 1) / (_DEGREES + ((uncapped - fitted) / spread) ** 2)
         scaled = design * (np.sqrt(trust) / spread)[:, None]
         evidence = scaled.T @ scaled
-        factor = cholesky(evidence + precision, lower=True)
         right = design.T @ (trust * uncapped) / spread**2 + pull
+        factors = [cholesky(evidence + precision, lower=True) for precision in precisions]
+        factor = factors[np.argmax(np.add(log_odds, [_log_evidence(each, right) for each in factors]))]
         fitted = design @ cho_solve((factor, True), right)
         # Each weight that the stones settle uses up one of them.
         spare = len(target) - np.trace(cho_solve((factor, True), evidence))

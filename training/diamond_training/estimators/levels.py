@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 from scipy.linalg import block_diag
 
 from diamond_pricer.stones.fields import COLUMN, Rows
@@ -18,8 +19,6 @@ from diamond_training.graph.features import MEASURE, OPTIONAL, measure
 # Prior standard deviations in log price: of a supplier, of a set of blanks, of one month's move, and of a steady trend.
 _SUPPLIER, _BLANKS, _MONTH, _TREND = 0.2, 0.2, 0.015, 0.02
 _FEWEST_IN_GROUP, _MOST_GROUPS, _MOST_MONTHS = 3, 100, 120
-# Sets of blanks this near a supplier's middle level are averaged into it.
-_NEAR = 0.2
 
 
 @dataclass(frozen=True)
@@ -53,9 +52,22 @@ def find_levels(stones: PricedStones, learnt: Mask, market: Market) -> Levels:
     training = TrainingSet(stones.rows[sample], stones.log_per_carat[sample])
     _, effects = correct(load_general().start_for(market), training, Nuisance(design, covariance))
     by_supplier, by_blanks, by_age = np.split(effects, np.cumsum(counts)[:-1])
-    seller = by_supplier[suppliers] + by_blanks[blanks]
-    typical = np.median([_middle(seller[learnt & (suppliers == each)]) for each in np.unique(suppliers[learnt])])
+    seller = by_supplier[suppliers] + _within_shapes(by_blanks[blanks], stones, suppliers, learnt)
+    typical = np.median([np.median(seller[learnt & (suppliers == each)]) for each in np.unique(suppliers[learnt])])
     return Levels(seller - typical, by_age[age] - by_age[0])
+
+
+def _within_shapes(levels: Floats, stones: PricedStones, suppliers: Places, learnt: Mask) -> Floats:
+    """Blanks often go with a shape, as a missing cut grade does. They mark a seller only among stones of one shape.
+
+    In each shape of a supplier, the level that is nearest that supplier's middle one counts as zero.
+    """
+    frame = pl.DataFrame({"level": levels, "supplier": suppliers, "shape": stones.rows[:, COLUMN["shape"]]})
+    level = pl.col("level")
+    middle = level.filter("learnt").quantile(0.5, "lower").over("supplier")
+    frame = frame.with_columns(learnt=learnt).with_columns(distance=(level - middle).abs())
+    nearest = level.sort_by(~pl.col("learnt"), "distance").first().over("supplier", "shape")
+    return frame.select(level - nearest).to_series().to_numpy()
 
 
 def _groups(codes: Places, fewest: float) -> Places:
@@ -68,12 +80,4 @@ def _groups(codes: Places, fewest: float) -> Places:
 def _blank_patterns(rows: Rows) -> Places:
     names = [*OPTIONAL["price"]]
     blank = np.isnan(measure(rows)[:, [MEASURE[name] for name in names]])
-    # Most labs grade the cut of rounds alone, so in a shape that seldom has a cut grade its lack marks no seller.
-    shapes, cut = rows[:, COLUMN["shape"]].astype(np.intp), names.index("cut")
-    graded = np.bincount(shapes, ~blank[:, cut]) >= np.bincount(shapes) / 4
-    blank[:, cut] &= graded[shapes]
     return np.asarray(blank @ (1 << np.arange(len(names))))
-
-
-def _middle(levels: Floats) -> float:
-    return float(levels[np.abs(levels - np.quantile(levels, 0.5, method="lower")) <= _NEAR].mean())

@@ -45,7 +45,7 @@ class Network:
 
     def add_to(self, graph: Graph, inputs: Tensor) -> Tensor:
         """The mix of ramps is folded into the weights, and a ramp that has none is left out."""
-        weights, mix = self.weights, self.encoding.mix
+        weights, mix = self.weights.pruned(), self.encoding.mix
         first, linear = mix @ weights.layers[0], mix @ weights.linear
         used = np.flatnonzero(first.any(axis=1) | linear.any(axis=1))
         ramps = add_ramps(graph, inputs, self.inputs.names, [self.encoding.ramps[place] for place in used])

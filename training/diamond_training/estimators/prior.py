@@ -1,6 +1,7 @@
 """How far one seller's prices are expected to stray from the general model's, before any is seen.
 
-All figures are standard deviations in log price. They are set by judgement, and checked on the bundled stones.
+All figures are standard deviations in log price. They are set by judgement, and checked on the bundled stones, a
+lab-grown list and made-up stock.
 """
 
 import numpy as np
@@ -14,16 +15,20 @@ from diamond_training.graph.features import PROPORTIONS, bare
 from diamond_training.graph.market_encoding import WEIGHT_KNOTS, Feature, MarketEncoding
 
 # Of each step or category of a field, on its own. Any other field has `_OTHER`.
-_ALONE = {"carat": 0.012, "color": 0.015, "clarity": 0.02, "shape": 0.08, "lab": 0.04, "hue": 0.25, "modifier": 0.1}
+_ALONE = {"carat": 0.015, "color": 0.02, "clarity": 0.025, "shape": 0.09, "lab": 0.04, "hue": 0.25, "modifier": 0.1}
 _ALONE |= dict.fromkeys(("cut", "polish", "symmetry", "fluorescence"), 0.02) | dict.fromkeys(PROPORTIONS, 0.01)
 _OTHER = 0.06
 _MAIN_STEP, _ROUND = 0.03, 0.1
 # The general model can only guess at a shape or a lab that it has not seen.
 _GUESSED = 0.2
 # Shares of the general model's own effects: of all but weight together, of one grade's, and of the key weights'.
-_ALL_GRADES, _ONE_GRADE, _KEY_WEIGHTS = 0.15, 0.15, 0.3
+_ALL_GRADES, _ONE_GRADE, _KEY_WEIGHTS = 0.15, 0.15, 0.45
+# Shares of all that is left when those effects are taken away, and what every step of a grade moves by at once.
+_INTERACTIONS, _EVERY_STEP = 0.5, 0.025
+# Steps at key weights are what is left of the curve once price per carat has grown as this power of weight.
+_USUAL_POWER = 0.7
 # The power of weight: overall, and in bends that span about this much log weight.
-_SLOPE, _BEND, _BEND_SPAN = 0.12, 0.15, 0.5
+_SLOPE, _BEND, _BEND_SPAN = 0.12, 0.22, 0.5
 # Lab-grown sellers differ this many times as much in what they charge for size and grades.
 _LAB_GROWN = 2.5
 
@@ -52,20 +57,23 @@ def prior_covariance(network: Network, rows: Rows, market: Market, seen: dict[st
         direction[places] = effects
         return np.asarray(direction / sizes)
 
-    weights, by_weight = encoding.places("carat", "step"), step_effects(network, rows, "carat")
-    knots = np.log(WEIGHT_KNOTS)
+    weights, knots = encoding.places("carat", "step"), np.log(WEIGHT_KNOTS)
     spans, middles = np.diff(knots), (knots[1:] + knots[:-1]) / 2
-    is_key_weight = np.diff(WEIGHT_KNOTS) < 0.011
-    everything = np.append(network.weights.linear[:, 0], 1)
+    by_weight = step_effects(network, rows, "carat")
+    everything = np.append(network.weights.linear[:, 0], 1) - along(weights, by_weight)
+    interactions = everything.copy()
     directions = [
-        freedom * _ALL_GRADES * (everything - along(weights, by_weight)),
+        freedom * _ALL_GRADES * everything,
         freedom * _SLOPE * along(weights, spans),
-        freedom * _KEY_WEIGHTS * along(weights, by_weight * is_key_weight),
+        freedom * _KEY_WEIGHTS * along(weights, by_weight - _USUAL_POWER * spans * (market.origin == "natural")),
         _ROUND * along(encoding.places("shape", "category")[:1], 1),
     ]
     for name in ("color", "clarity"):
         if places := encoding.places(name, "step"):
-            directions.append(freedom * _ONE_GRADE * along(places, step_effects(network, rows, name)))
+            steps = along(places, step_effects(network, rows, name))
+            directions += [freedom * _ONE_GRADE * steps, _EVERY_STEP * along(places, 1)]
+            interactions -= steps
+    directions.append(_INTERACTIONS * interactions)
     for name in ("cut", "polish", "symmetry", "fluorescence"):
         directions.append(along(encoding.places(name, "step"), 0.01))
 

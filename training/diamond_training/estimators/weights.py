@@ -53,6 +53,27 @@ class Weights:
             self.layers, [first + centre @ self.layers[0], *middle, last + centre @ self.linear], self.linear
         )
 
+    def pruned(self) -> "Weights":
+        """The same function, without the hidden units that nothing takes from."""
+        layers, biases = [*self.layers], [*self.biases]
+        for depth in reversed(range(len(layers) - 1)):
+            used = layers[depth + 1].any(axis=1)
+            used[0] = True
+            layers[depth], biases[depth] = layers[depth][:, used], biases[depth][used]
+            layers[depth + 1] = layers[depth + 1][used]
+        return Weights(layers, biases, self.linear)
+
+    def revived(self, rising: Sequence[bool], features: Rows, rng: np.random.Generator) -> "Weights":
+        """The same function. Hidden units that nothing took from get new weights in, so that they can learn again."""
+        fresh = Weights.random(rising, [len(bias) for bias in self.biases[:-1]], 1, rng)
+        revived = self.viewing(self.flat())
+        for depth in range(len(self.layers) - 1):
+            idle = ~self.layers[depth + 1].any(axis=1)
+            weights_in = fresh.layers[depth][:, idle]
+            revived.layers[depth][:, idle] = weights_in
+            revived.biases[depth][idle] = -revived.activations(features)[depth].mean(axis=0) @ weights_in
+        return revived
+
     def flat(self) -> Rows:
         return np.concatenate([part.ravel() for part in (*self.layers, *self.biases, self.linear)], dtype=np.float32)
 

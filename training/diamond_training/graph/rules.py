@@ -35,12 +35,15 @@ WARNINGS = (
     "unusual_proportions",
 )
 MEDIUM, LOW = 1, 2
-# What a price that no stone vouches for adds to half the range, in log price. These are set by judgement.
-_UNSEEN_SHAPE, _UNSEEN_LAB, _UNSEEN_GRADE, _RARE_HUE = 0.15, 0.12, 0.04, 0.4
+# Half the range, in log price, that comes of each thing that no stone vouches for. These are set by judgement.
+_UNSEEN_SHAPE, _UNSEEN_LAB, _UNSEEN_GRADE, _RARE_HUE = 0.22, 0.2, 0.08, 0.8
 
 
 class Rule(NamedTuple):
-    """While `source` is over `low` and at most `high`, raise the flag, and add to the doubt and to half the range."""
+    """While `source` is over `low` and at most `high`, raise the flag, add to the doubt and widen the range.
+
+    Widenings are independent errors, so their squares add up.
+    """
 
     source: str
     low: float
@@ -137,12 +140,12 @@ def _among(source: str, values: set[str], raised: Flag, widening: float) -> Iter
 
 
 def add_rules(graph: Graph, tensor: Tensor, names: Sequence[str], rules: Sequence[Rule], flags: list[Flag]) -> Tensor:
-    """The widening, the doubt and the outputs of flags. A rule steps up at its low end, and down at its high end."""
+    """The squared widening, the doubt and the outputs of flags. A rule steps up at its low end, and down at its high end."""
     steps: dict[tuple[int, float], np.ndarray] = {}
     always = np.zeros(2 + len(flag_outputs(len(flags))))
     for rule in rules:
         effect = np.zeros_like(always)
-        effect[:2] = rule.widening, rule.doubt
+        effect[:2] = rule.widening**2, rule.doubt
         if rule.flag:
             output, bit = divmod(flags.index(rule.flag), FLAGS_PER_OUTPUT)
             effect[2 + output] = 2**bit

@@ -28,8 +28,8 @@ _NEAR_CAP = 0.9
 # Where there is no data there is nothing to learn from, so these are set by judgement. The range's width grows as
 # the price to this power above the dearest seen, and by this factor at the limits of weight.
 _PAST_PRICE, _PAST_WEIGHT = 0.6, 1.5
-# With the general model to go by, half the range grows by this much for each unit of log weight past a shape's own.
-_PER_WEIGHT_GAP, _WEIGHT_TOLERANCE = 0.2, 0.03
+# With the general model to go by, this is the widening at one unit of log weight past a shape's own.
+_PER_WEIGHT_GAP, _WEIGHT_TOLERANCE = 0.3, 0.03
 _NARROWEST, _WIDEST = 0.005, log(3)
 # A hue is rare with under this share of a market's stones.
 _RARE_HUE = 0.01
@@ -89,23 +89,25 @@ class MarketModel:
             found.append(Rule("log_price", log(sure_below), inf, flag("price_beyond_seen", None), LOW))
         return found
 
-    def add_answers(self, graph: Graph, measures: Tensor, flags: list[Flag]) -> Tensor:
-        """`PRICE_OUTPUTS`, and then the flags."""
+    def add_answers(self, graph: Graph, measures: Tensor, flags: list[Flag]) -> tuple[Tensor, Tensor]:
+        """`PRICE_OUTPUTS` followed by the flags, and the flags alone."""
         assert self.ranges is not None
         names, (context, similar) = self.context_names, self._add_context(graph, measures)
 
         def pick(*wanted: str) -> Floats:
             return np.array([[name in wanted] for name in names], float)
 
-        words = len(flag_outputs(len(flags)))
-        widening, checks = graph.split(rules.add_rules(graph, context, names, self.rules, flags), [1, 1 + words])
-        half = graph.op("Add", self.ranges.add_to(graph, context, names), widening)
+        checks = rules.add_rules(graph, context, names, self.rules, flags)
+        widening, doubt, words = graph.split(checks, [1, 1, len(flag_outputs(len(flags)))])
+        square = graph.op("Add", self.ranges.add_to(graph, context, names), widening)
         if self.general_seen is not None:
-            half = graph.op("Gemm", context, _PER_WEIGHT_GAP * pick("lighter", "heavier"), half)
+            square = graph.op("Gemm", context, _PER_WEIGHT_GAP**2 * pick("lighter", "heavier"), square)
+
+        half = graph.op("Sqrt", graph.op("Clip", square, _NARROWEST**2, _WIDEST**2))
         price = pick("log_price")
         centres = graph.op("MatMul", context, np.hstack([price, price - pick("log_carat"), price, price]))
-        logs = graph.op("Gemm", graph.op("Clip", half, _NARROWEST, _WIDEST), [[0, 0, -1, 1]], centres)
-        return graph.join(graph.op("Exp", logs), similar, graph.op("Min", checks, [LOW, *[2**24] * words]))
+        logs = graph.op("Gemm", half, [[0, 0, -1, 1]], centres)
+        return graph.join(graph.op("Exp", logs), similar, graph.op("Clip", doubt, 0, LOW), words), words
 
     @property
     def _knows_no_dearer(self) -> bool:
@@ -138,34 +140,35 @@ class MarketModel:
 
 
 def export(models: Sequence[MarketModel], flags: list[Flag]) -> bytes:
-    """The first market answers for every stone. Each other then answers for its own, if there are any."""
+    """The first market answers for every stone, and refuses those of the others. Only if it flags any do they run."""
     graph, (first, *others) = Graph(), models
     measures = add_measures(graph)
-    answers = first.add_answers(graph, measures, flags)
-    if not others:
-        return graph.export(answers)
-    origin, color = (
-        graph.op("Gather", graph.input, graph.constant(COLUMN[n], np.int64), axis=1) for n in ("origin", "color")
-    )
-    # Places in `Markets.places`, flattened. An origin that is added later falls to the first market, which refuses it.
-    places = np.append(Markets([model.support for model in models]).places, [0, 0])
-    codes = graph.op("Add", graph.op("Add", origin, origin), graph.floats(graph.op("Less", color, 0)))
-    markets = graph.op("Gather", places, graph.op("Cast", codes, to=TensorProto.INT64))
+    answers, words = first.add_answers(graph, measures, flags)
 
     def any_of(values: Tensor) -> Tensor:
         return graph.op("Cast", graph.op("ReduceMax", values, keepdims=0), to=TensorProto.BOOL)
 
     def add_market(model: MarketModel, own: Tensor, so_far: Tensor) -> Tensor:
         rows = graph.op("Transpose", graph.op("NonZero", own))
-        return graph.op(
-            "ScatterND", so_far, rows, model.add_answers(graph, graph.op("GatherND", measures, rows), flags)
-        )
+        own_answers, _ = model.add_answers(graph, graph.op("GatherND", measures, rows), flags)
+        return graph.op("ScatterND", so_far, rows, own_answers)
 
     def add_others() -> Tensor:
-        so_far = answers
+        markets, so_far = _add_market_places(graph, [model.support for model in models]), answers
         for place, model in enumerate(others, 1):
             own = graph.floats(graph.op("Equal", markets, place))
             so_far = graph.only_if(any_of(own), partial(add_market, model, own, so_far), so_far)
         return so_far
 
-    return graph.export(graph.only_if(any_of(markets), add_others, answers))
+    return graph.export(graph.only_if(any_of(words), add_others, answers) if others else answers)
+
+
+def _add_market_places(graph: Graph, supports: list[Support]) -> Tensor:
+    """As `Markets.of`. An origin that is added to the scale later falls to the first market, which refuses it."""
+    origin, color = (
+        graph.op("Gather", graph.input, graph.constant(COLUMN[n], np.int64), axis=1) for n in ("origin", "color")
+    )
+    codes = graph.op("Add", graph.op("Mul", origin, 2), graph.floats(graph.op("Less", color, 0)))
+    return graph.op(
+        "Gather", np.append(Markets(supports).places, [0, 0]), graph.op("Cast", codes, to=TensorProto.INT64)
+    )
