@@ -1,11 +1,10 @@
 """The product's own checks, model and quote, for another server to call."""
 
 import orjson
-from pydantic_core import from_json
 
 from diamond_pricer import Pricer
 from diamond_pricer.stones.batch import check_batch
-from diamond_pricer.stones.stone import Stones, stone_from_json
+from diamond_pricer.stones.stone import Stones, parse_json, stone_from_json
 
 
 class OurQuote:
@@ -18,5 +17,5 @@ class OurQuote:
         return [orjson.dumps(quote) for quote in self._model.answer(stones)]
 
     def batch(self, body):
-        valid, _ = check_batch(from_json(body)["stones"], "price")
+        valid, _ = check_batch(parse_json(body)["stones"], "price")
         return orjson.dumps({"results": self._model.answer(valid)})

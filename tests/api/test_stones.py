@@ -62,6 +62,27 @@ def test_a_bad_stone_costs_only_its_place_in_a_batch(client):
     assert client.post("/price/batch", json={"stones": []}).json() == {"results": []}
 
 
+def test_a_nan_from_a_python_client_costs_only_its_place_in_a_batch(client):
+    body = json.dumps({"stones": [STONE | {"carat": float("nan")}, STONE]})
+    spoilt, whole = client.post("/price/batch", content=body).json()["results"]
+    assert (spoilt["error"]["errors"][0]["field"], whole["price"] > 0) == ("carat", True)
+
+
+def test_one_stones_warning_stays_off_its_twin_in_a_batch(client):
+    batch = [STONE | {"asking_price": "€4500"}, STONE]
+    results = client.post("/price/batch", json={"stones": batch}, params=NARROW).json()["results"]
+    assert [[each["code"] for each in result["warnings"]] for result in results] == [["currency_differs"], []]
+
+
+def test_changing_an_answer_leaves_the_next_alone(pricer):
+    expected = json.dumps(pricer.price(STONE))
+    for quote in (pricer.price(STONE), pricer.explain(STONE)["quote"]):
+        quote["warnings"][0].clear()
+        quote["warnings"].clear()
+        quote["model"].clear()
+    assert json.dumps(pricer.price(STONE)) == expected
+
+
 @pytest.mark.parametrize(("value", "status"), [("true", 200), ("False", 200), ("banana", 422), ("", 422)])
 def test_what_if_is_true_or_false(client, value, status):
     assert client.post("/price/batch", params={"what_if": value}, json={"stones": [STONE]}).status_code == status

@@ -50,7 +50,9 @@ class Pricer:
         return grade
 
     def explain(self, stone: Mapping[str, Any], model: str | None = None) -> Explanation:
-        return explain(cast(PriceModel, self.model("price", model)), check_stone(stone, "price"))
+        explanation = explain(cast(PriceModel, self.model("price", model)), check_stone(stone, "price"))
+        _unshare(explanation["quote"])
+        return explanation
 
     def model(self, task: Task, reference: str | None = None) -> ServedModel:
         served = self.loaded.get(reference or task) or self.open(reference or task)
@@ -105,6 +107,7 @@ class Pricer:
         (answer,) = self.model(task, model).answer(stones)
         if isinstance(answer, UnsupportedStone):
             raise answer
+        _unshare(answer)
         return answer
 
     def _from_registry(self, reference: str) -> ServedModel:
@@ -118,6 +121,12 @@ class Pricer:
             served = _served(self.registry.load(ref))
             self._stamps[served] = stamp
         return served
+
+
+def _unshare(answer: Quote | CutGrade) -> None:
+    """A model's answers share these parts, and a Python caller may change what it is given."""
+    answer["warnings"] = [warning.copy() for warning in answer["warnings"]]
+    answer["model"] = answer["model"].copy()
 
 
 def _served(model: Model) -> ServedModel:

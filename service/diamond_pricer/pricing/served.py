@@ -1,7 +1,9 @@
 """A loaded model, turning checked stones into answers."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache, partial
+from math import floor, isnan
 from operator import itemgetter
 from typing import Any
 
@@ -9,18 +11,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from diamond_pricer.errors import UnsupportedStone
-from diamond_pricer.pricing.answers import CutGrade, Quote
+from diamond_pricer.pricing.answers import CutGrade, Quote, StoneWarning
 from diamond_pricer.pricing.support import Markets, messages_for
 from diamond_pricer.pricing.verdict import Judge, compare
 from diamond_pricer.registry.manifest import CONFIDENCE, PRICE_OUTPUTS, flag_outputs
 from diamond_pricer.registry.model import Model
 from diamond_pricer.registry.outputs import Outputs
-from diamond_pricer.stones.fields import Rows
+from diamond_pricer.stones.fields import COLUMN, Rows
 from diamond_pricer.stones.kinds import Floats
+from diamond_pricer.stones.messages import Message
 from diamond_pricer.stones.stone import Stones
 
 _CONFIDENCE = {float(doubt): word for doubt, word in enumerate(CONFIDENCE)}
 _STEPS = np.array([1.0, 100.0])
+_ORIGIN, _COLOR = COLUMN["origin"], COLUMN["color"]
 
 
 def round_money(amounts: NDArray[np.floating[Any]]) -> Floats:
@@ -37,6 +41,7 @@ class ServedModel(ABC):
         self.markets = Markets(manifest.support)
         # By market and flag words.
         self.messages = lru_cache(1024)(partial(messages_for, manifest))
+        self._template = lru_cache(4096)(self._make_template)
         self.model = model
         self._name = {"name": manifest.name, "version": manifest.version}
         self._flag_places = [manifest.onnx.outputs.index(name) for name in flag_outputs(len(manifest.onnx.flags))]
@@ -50,24 +55,25 @@ class ServedModel(ABC):
 
     @abstractmethod
     def answer(self, stones: Stones) -> list[Any]:
-        """For each stone, its answer or an `UnsupportedStone`."""
+        """For each stone, its answer or an `UnsupportedStone`. Answers share their `warnings` and `model`."""
 
     @abstractmethod
     def _round(self, answers: Rows) -> Floats: ...
 
-    def _add_messages(self, answers: list[Any], rows: Rows, columns: list[list[float]]) -> None:
-        """Gives each flagged stone its warnings, or puts its refusal in its place."""
+    @abstractmethod
+    def _blank_answer(self, warnings: list[StoneWarning]) -> dict[str, Any]:
+        """Every key of an answer, in order, with the values that don't vary by stone."""
+
+    def _templates(self, rows: Rows, columns: Sequence[list[float]]) -> Iterator[Any]:
+        """For each stone, its refusal or an answer to copy and fill in. Copying is much quicker than building."""
         words = [columns[place] for place in self._flag_places]
-        if not any(map(any, words)):
-            return
-        markets = self.markets.of(rows).tolist()
-        for place, own in enumerate(zip(*words, strict=True)):
-            if any(own):
-                messages = self.messages(markets[place], own)
-                if messages[0].status == "ok":
-                    answers[place]["warnings"] = [{"code": each.code, "message": each.text} for each in messages]
-                else:
-                    answers[place] = UnsupportedStone([message.fault for message in messages])
+        return map(self._template, rows[:, _ORIGIN].tolist(), rows[:, _COLOR].tolist(), *words)
+
+    def _make_template(self, origin: float, color: float, *words: float) -> dict[str, Any] | tuple[Message, ...]:
+        messages = self.messages(int(self.markets.by_grades(origin, color)), words)
+        if messages and messages[0].status != "ok":
+            return messages
+        return self._blank_answer([_warning(message) for message in messages])
 
 
 class PriceModel(ServedModel):
@@ -75,8 +81,6 @@ class PriceModel(ServedModel):
         super().__init__(model)
         self.judges = [Judge(model.manifest, market) for market in range(len(model.manifest.support))]
         self._price_columns = itemgetter(*map(model.manifest.onnx.outputs.index, PRICE_OUTPUTS))
-        unflagged = self.messages(0, (0,) * len(self._flag_places))
-        self._always = [{"code": message.code, "message": message.text} for message in unflagged]
 
     @cached_property
     def listings(self) -> tuple[Rows, Rows] | None:
@@ -86,38 +90,44 @@ class PriceModel(ServedModel):
         # The other columns are whole numbers, which rounding leaves alone.
         return round_money(answers)
 
+    def _blank_answer(self, warnings: list[StoneWarning]) -> dict[str, Any]:
+        dated = {"currency": self.manifest.currency, "price_date": self.manifest.price_date}
+        return dict.fromkeys(Quote.__annotations__) | dated | {"warnings": warnings, "model": self._name}
+
     def answer(self, stones: Stones) -> list[Quote | UnsupportedStone]:
-        currency, price_date, name = self.manifest.currency, self.manifest.price_date, self._name.copy
-        columns, always = self._round(self.model.run(stones.rows)).T.tolist(), self._always
-        quotes: list[Any] = [
-            {
-                "id": stock_number,
-                "price": price,
-                "price_per_carat": per_carat,
-                "low": low,
-                "high": high,
-                "confidence": _CONFIDENCE[doubt],
-                "similar_stones": int(similar),
-                "asking_ratio": None,
-                "asking_percentile": None,
-                "verdict": None,
-                "currency": currency,
-                "price_date": price_date,
-                "warnings": [*map(dict.copy, always)] if always else [],
-                "model": name(),
-            }
-            for stock_number, price, per_carat, low, high, similar, doubt in zip(
-                stones.ids, *self._price_columns(columns), strict=True
+        columns = self._round(self.model.run(stones.rows)).T.tolist()
+        quotes: list[Any] = []
+        for template, stock_number, price, per_carat, low, high, similar, doubt in zip(
+            self._templates(stones.rows, columns), stones.ids, *self._price_columns(columns), strict=True
+        ):
+            if type(template) is not dict:
+                quotes.append(_refusal(template))
+                continue
+            quote = template.copy()
+            quote["id"] = stock_number
+            quote["price"] = price
+            quote["price_per_carat"] = per_carat
+            quote["low"] = low
+            quote["high"] = high
+            quote["confidence"] = _CONFIDENCE[doubt]
+            quote["similar_stones"] = floor(similar)
+            quotes.append(quote)
+        if not all(map(isnan, stones.asking_prices)):
+            offers = zip(
+                quotes, self.markets.of(stones.rows).tolist(), stones.asking_prices, stones.currencies, strict=True
             )
-        ]
-        self._add_messages(quotes, stones.rows, columns)
-        asked = [place for place, amount in enumerate(stones.asking_prices) if amount > 0]
-        markets = self.markets.of(stones.rows).tolist() if asked else []
-        for place in asked:
-            if type(quotes[place]) is dict:
-                judge = self.judges[markets[place]]
-                _add_verdict(quotes[place], judge, stones.asking_prices[place], stones.currencies[place])
+            for quote, market, asking, currency in offers:
+                if asking > 0 and type(quote) is dict:
+                    _add_verdict(quote, self.judges[market], asking, currency)
         return quotes
+
+
+def _warning(message: Message) -> StoneWarning:
+    return {"code": message.code, "message": message.text}
+
+
+def _refusal(messages: Sequence[Message]) -> UnsupportedStone:
+    return UnsupportedStone([message.fault for message in messages])
 
 
 def _add_verdict(quote: Any, judge: Judge, asking: float, currency: str | None) -> None:
@@ -128,7 +138,7 @@ def _add_verdict(quote: Any, judge: Judge, asking: float, currency: str | None) 
     quote["asking_percentile"] = float(judge.percentile(*amounts)) if ruling.has_percentile else None
     quote["verdict"] = ruling.verdict
     if ruling.warning:
-        quote["warnings"].append({"code": ruling.warning.code, "message": ruling.warning.text})
+        quote["warnings"] = [*quote["warnings"], _warning(ruling.warning)]
 
 
 class CutModel(ServedModel):
@@ -145,18 +155,22 @@ class CutModel(ServedModel):
         """Places in `grades`."""
         return np.asarray(outputs.table[:, self._grade_places].argmax(axis=1))
 
+    def _blank_answer(self, warnings: list[StoneWarning]) -> dict[str, Any]:
+        return dict.fromkeys(CutGrade.__annotations__) | {"warnings": warnings, "model": self._name}
+
     def answer(self, stones: Stones) -> list[CutGrade | UnsupportedStone]:
         columns, grades = self._round(self.model.run(stones.rows)).T.tolist(), self.grades
         by_stone = zip(*[columns[place] for place in self._grade_places], strict=True)
-        answers: list[Any] = [
-            {
-                "id": stock_number,
-                "cut": grades[chances.index(max(chances))],
-                "probabilities": dict(zip(grades, chances, strict=True)),
-                "warnings": [],
-                "model": self._name.copy(),
-            }
-            for stock_number, chances in zip(stones.ids, by_stone, strict=True)
-        ]
-        self._add_messages(answers, stones.rows, columns)
+        answers: list[Any] = []
+        for template, stock_number, chances in zip(
+            self._templates(stones.rows, columns), stones.ids, by_stone, strict=True
+        ):
+            if type(template) is not dict:
+                answers.append(_refusal(template))
+                continue
+            answer = template.copy()
+            answer["id"] = stock_number
+            answer["cut"] = grades[chances.index(max(chances))]
+            answer["probabilities"] = dict(zip(grades, chances, strict=True))
+            answers.append(answer)
         return answers

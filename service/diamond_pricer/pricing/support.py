@@ -29,8 +29,11 @@ class Markets:
 
     def of(self, rows: np.ndarray) -> Any:
         """For one row or for many."""
-        columns = rows.T
-        return self.places[columns[COLUMN["origin"]].astype(np.intp), (columns[COLUMN["color"]] < 0).astype(np.intp)]
+        return self.by_grades(rows[..., COLUMN["origin"]], rows[..., COLUMN["color"]])
+
+    def by_grades(self, origin: Any, color: Any) -> Any:
+        """The grades are ranks: one of each, or a column of each."""
+        return self.places[np.intp(origin), np.intp(color < 0)]
 
 
 def messages_for(manifest: Manifest, market: int, words: Sequence[float]) -> tuple[Message, ...]:

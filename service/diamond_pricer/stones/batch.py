@@ -12,7 +12,7 @@ from diamond_pricer.errors import InvalidStone
 from diamond_pricer.stones.columns import Column, check_columns
 from diamond_pricer.stones.fields import INPUTS, NUMBERS
 from diamond_pricer.stones.kinds import Task
-from diamond_pricer.stones.messages import Message, Places, RowMessages
+from diamond_pricer.stones.messages import Message, Places, RowMessages, distinct_codes
 from diamond_pricer.stones.rules import READERS
 from diamond_pricer.stones.stone import Stones, check_stone, in_field_order, read_offer
 
@@ -41,9 +41,12 @@ def check_batch(entries: list[Any], task: Task) -> CheckedBatch:
     if not is_invalid.any():
         return CheckedBatch(Stones(checked.rows, *offers), {})
 
-    faults = [in_field_order([message.fault for message in group]) for group in checked.messages.groups]
-    groups = zip(np.flatnonzero(is_invalid).tolist(), checked.messages.group_of[is_invalid].tolist(), strict=True)
-    invalid = {place: errors.get(place) or InvalidStone(faults[group]) for place, group in groups}
+    # Stones with the same faults share one error.
+    groups, which = distinct_codes(checked.messages.group_of[is_invalid])
+    shared = [InvalidStone(in_field_order([each.fault for each in checked.messages.groups[group]])) for group in groups]
+    invalid = (
+        dict(zip(np.flatnonzero(is_invalid).tolist(), map(shared.__getitem__, which.tolist()), strict=True)) | errors
+    )
     is_valid = (~is_invalid).tolist()
     offers = [list(compress(column, is_valid)) for column in offers]
     return CheckedBatch(Stones(checked.rows[~is_invalid], *offers), invalid)
@@ -70,13 +73,14 @@ def _column(cells: list[Any], holds_numbers: bool) -> Column:
 
     if holds_numbers and set(map(type, cells)) <= _NUMBER_TYPES:
         with suppress(OverflowError):
-            return Column(distinct, np.array(cells, float))
+            return Column(distinct, np.fromiter(cells, float, len(cells)))
     return Column(distinct)
 
 
 def _distinct(cells: list[Any]) -> tuple[Sequence[object], Places]:
-    # Lists can't be keys, and true would pass for 1.
-    if not set(map(type, cells)) <= _TEXT_TYPES:
-        return cells, np.arange(len(cells))
-    places = {cell: place for place, cell in enumerate(set(cells))}
-    return list(places), np.fromiter(map(places.__getitem__, cells), np.intp, len(cells))
+    # A list can't be a key, and true would pass for 1, so only text is looked at once for each spelling.
+    with suppress(TypeError):
+        places = {cell: place for place, cell in enumerate(set(cells))}
+        if set(map(type, places)) <= _TEXT_TYPES:
+            return list(places), np.fromiter(map(places.__getitem__, cells), np.intp, len(cells))
+    return cells, np.arange(len(cells))

@@ -7,6 +7,7 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
+import orjson
 from pydantic_core import from_json
 
 from diamond_pricer.errors import Fault, InvalidStone
@@ -43,9 +44,18 @@ class Stones(NamedTuple):
         return cls(np.array(rows, np.float32), ids, asking_prices, currencies)
 
 
+def parse_json(body: bytes) -> Any:
+    """Raises ValueError."""
+    try:
+        return orjson.loads(body)
+    except ValueError:
+        # Python clients write NaN, which the quicker parser rejects. It must spoil one field, not a whole batch.
+        return from_json(body)
+
+
 def stone_from_json(body: bytes, task: Task) -> Stone:
     try:
-        given = from_json(body)
+        given = parse_json(body)
     except ValueError as error:
         raise InvalidStone([faults.invalid_json(error)]) from None
     return check_stone(given, task)

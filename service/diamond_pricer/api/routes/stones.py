@@ -3,11 +3,10 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import cache, partial
 from typing import Any, TypeVar, cast
 
 import orjson
-from pydantic_core import from_json
 from starlette.types import Receive, Scope
 
 from diamond_pricer.api.problems import RequestError, invalid_request, problem_for
@@ -20,7 +19,7 @@ from diamond_pricer.pricing.served import PriceModel, ServedModel
 from diamond_pricer.stones.batch import check_batch
 from diamond_pricer.stones.fields import Rows
 from diamond_pricer.stones.kinds import Task
-from diamond_pricer.stones.stone import Stone, Stones, check_stone, stone_from_json
+from diamond_pricer.stones.stone import Stone, Stones, check_stone, parse_json, stone_from_json
 
 MOST_STONE_BYTES = 16_384
 # How many batches of the greatest size may be in progress in one worker.
@@ -107,7 +106,7 @@ class StoneRoutes:
             self._batch_bytes -= size
         if what_if == "false":
             self._metrics.answers(model, answers, rows)
-        return orjson.dumps({"results": answers}, default=lambda error: {"error": problem_for(error)})
+        return orjson.dumps({"results": answers}, default=cache(_error_entry))
 
     def _answer_batch(self, model: ServedModel, body: bytes) -> tuple[Rows, list[Any]]:
         valid, invalid = check_batch(self._entries_of(body), model.manifest.task)
@@ -119,7 +118,7 @@ class StoneRoutes:
     def _entries_of(self, body: bytes) -> list[Any]:
         accepts, most = '{"stones": [...]}', self._service.settings.max_batch
         try:
-            given = from_json(body)
+            given = parse_json(body)
         except ValueError as error:
             raise invalid_request(None, "invalid_json", f"Invalid JSON: {error}.", accepts) from None
         if not isinstance(given, dict) or given.keys() != {"stones"} or not isinstance(given["stones"], list):
@@ -141,3 +140,7 @@ class StoneRoutes:
         async with self._one_at_a_time:
             await asyncio.sleep(0)
             return work()
+
+
+def _error_entry(error: Exception) -> orjson.Fragment:
+    return orjson.Fragment(orjson.dumps({"error": problem_for(error)}))

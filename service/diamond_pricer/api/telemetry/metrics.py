@@ -1,7 +1,7 @@
 """What one worker counts as it works."""
 
 from bisect import bisect_left
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -50,14 +50,16 @@ class Metrics:
 
     def answers(self, model: ServedModel, answers: Sequence[Any], rows: Rows) -> None:
         """Each answer is a quote, a cut grade or a stone's error."""
-        answered = len(answers)
+        errors = []
         for answer in answers:
             if type(answer) is not dict:
-                answered -= 1
-                self.refused(model, answer.code.removesuffix("_stone"), answer.faults[0]["code"])
+                errors.append(answer)
             elif (ratio := answer.get("asking_ratio")) is not None:
                 self._ratios[model].append(ratio)
-        self.answered(model, answered, rows)
+        if errors:
+            for (code, reason), stones in Counter((error.code, error.faults[0]["code"]) for error in errors).items():
+                self.refused(model, code.removesuffix("_stone"), reason, stones)
+        self.answered(model, len(answers) - len(errors), rows)
 
     def answered(self, model: ServedModel, stones: int, rows: Rows) -> None:
         """`rows` include those of the stones that were valid but unsupported: they are drift too."""
