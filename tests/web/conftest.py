@@ -13,6 +13,7 @@ QUIET = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
+    "--disable-site-isolation-trials",
 ]
 SCREENS = {
     "desktop": {"viewport": {"width": 1440, "height": 900}},
@@ -36,35 +37,42 @@ def screen(request):
 
 
 @pytest.fixture(scope="module")
-def context(browser, screen):
+def page(browser, screen):
+    """The tests share a tab, since a new one costs more than most of them do."""
     with browser.new_context(**SCREENS[screen], permissions=["clipboard-read", "clipboard-write"]) as context:
-        yield context
+        yield context.new_page()
 
 
 @pytest.fixture
-def visit(context):
-    """Opens a page. Afterwards, no request may have left the service, and the console must be clean."""
-    strays, complaints = [], []
+def visit(page):
+    """Opens an address. Afterwards, no request may have left the service, and the console must be clean."""
+    servers, requests, complaints, tolerated = [], [], [], []
+    listeners = {
+        "request": lambda request: requests.append(request.url),
+        "pageerror": lambda error: complaints.append(str(error)),
+        "console": lambda note: complaints.append(note.text),
+    }
+    for event, listener in listeners.items():
+        page.on(event, listener)
 
-    def open_page(server, address="/", *, failures=False):
-        page = context.new_page()
-        page.set_default_timeout(20_000)
-        own = (server.url, f"blob:{server.url}", "data:")
-        page.on("request", lambda request: None if request.url.startswith(own) else strays.append(request.url))
-        page.on("pageerror", lambda error: complaints.append(str(error)))
+    def open_address(server, address="/", *, failures=False):
+        servers.extend([server.url, f"blob:{server.url}"])
         # The browser itself notes each request that fails.
-        page.on(
-            "console", lambda note: None if failures and "Failed to load" in note.text else complaints.append(note.text)
-        )
+        tolerated.extend(["Failed to load"] if failures else [])
         if isinstance(server, LocalServer):
-            page.goto(server.address)
-        page.goto(server.url + address)
+            page.goto(f"{server.url}{address.partition('#')[0]}#token={server.token}")
+        if "#" in address or not isinstance(server, LocalServer):
+            page.goto(server.url + address)
         return page
 
-    yield open_page
-    for page in context.pages:
-        page.close()
-    assert (strays, complaints) == ([], [])
+    yield open_address
+    page.goto("about:blank")
+    page.unroute_all()
+    page.emulate_media(media="null", color_scheme="light")
+    for event, listener in listeners.items():
+        page.remove_listener(event, listener)
+    assert [url for url in requests if not url.startswith((*servers, "data:"))] == []
+    assert [text for text in complaints if not text.startswith(tuple(tolerated))] == []
 
 
 @pytest.fixture(scope="session")
@@ -78,5 +86,6 @@ def _dealer(dealer_models, tmp_path_factory):
 def dealer(_dealer):
     """`open` on a dealer's models. price:1 is live, and price:2 asks twice as much."""
     Registry(_dealer.models).promote(Ref("price", 1))
+    _dealer.client.delete("/training")
     _dealer.wait_until_live("price:1")
     return _dealer

@@ -71,5 +71,7 @@ def is_accessible_and_fits(page):
     for scheme, options in (("dark", {"runOnly": ["color-contrast"]}), ("light", {})):
         page.emulate_media(color_scheme=scheme)
         found = page.evaluate("options => axe.run({...options, resultTypes: ['violations']})", options)["violations"]
-        assert [(fault["id"], fault["nodes"][0]["html"]) for fault in found if fault["impact"] != "minor"] == []
-    assert page.evaluate("document.documentElement.scrollWidth") == page.viewport_size["width"]
+        faults = [(fault["id"], fault["nodes"][0]["html"]) for fault in found if fault["impact"] != "minor"]
+        assert not faults, faults
+    width = page.evaluate("document.documentElement.scrollWidth")
+    assert width == page.viewport_size["width"], width

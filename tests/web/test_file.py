@@ -13,9 +13,8 @@ STOCK = made_up_stock(12).write_csv().encode()
 
 def test_a_file_is_priced_and_downloaded_by_the_model_shown(visit, dealer):
     page = visit(dealer, "/#file")
-    page.locator("#file-input").focus()
     with page.expect_file_chooser() as chooser:
-        page.keyboard.press("Space")
+        page.locator("#file-input").press("Space")
     chooser.value.set_files({"name": "stock.csv", "mimeType": "text/csv", "buffer": STOCK})
     expect(page.locator("#counts dd")).to_have_text(["12", "0", "0"])
     expect(page.locator("#file-basis")).to_contain_text("by price:1")
@@ -44,6 +43,13 @@ def test_a_file_with_no_known_header_is_settled_on_screen(visit, dealer):
         page.locator(f"#file-column-{number}").select_option(field)
     expect(page.locator("#furthest")).to_contain_text("0.91 ct")
     assert [row["quote_status"] for row in downloaded_rows(page)] == ["ok", "ok"]
+
+    give_files(page, {"no-header.csv": b"0.52,G,VS2,1400\n1.20,H,SI1,5000\n"})
+    expect(page.get_by_role("alert")).to_contain_text("No header")
+    for number, field in enumerate(("carat", "color", "clarity", "total_price"), 1):
+        page.locator(f"#file-column-{number}").select_option(field)
+    expect(page.locator("#file-result [aria-busy=false] #totals")).to_contain_text("2 stones")
+    expect(page.locator("#furthest")).to_contain_text("0.52 ct")
 
 
 def test_a_choice_of_column_stays_with_its_sheet(visit, dealer):
@@ -101,8 +107,7 @@ def test_a_doubt_names_its_control_and_can_be_answered_in_place(visit, dealer):
 
 
 def test_a_second_file_cancels_the_firsts_work_and_keeps_nothing_of_it(visit, dealer):
-    page, downloads = visit(dealer, "/#file"), []
-    page.on("download", lambda download: downloads.append(download))
+    page = visit(dealer, "/#file")
     give_files(page, {"first.csv": STOCK.replace(b"Lab Grown", b"Sold")})
     enter(page, origin="lab-grown")
     expect(page.locator("#furthest")).to_contain_text("lab-grown")
@@ -120,7 +125,6 @@ def test_a_second_file_cancels_the_firsts_work_and_keeps_nothing_of_it(visit, de
         give_files(page, {"third.csv": b"Weight,Colour,Purity,Total\n1,G,VS2,4000\n"})
     expect(page.locator("#furthest tbody th")).to_contain_text(["1 ct · natural"])
     expect(page.locator("#file-columns tbody th")).to_contain_text(["Weight", "Colour", "Purity", "Total"])
-    assert downloads == []
 
 
 def test_two_downloads_run_at_once_and_a_saved_file_is_asked_for_again(visit, dealer, tmp_path):

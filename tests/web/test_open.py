@@ -16,7 +16,7 @@ from tests.web.local import LocalServer
 
 # What a browser needs before it has the token. None of it comes from the user's models or files.
 PUBLIC = {"/health/live", "/health/ready"}
-STOCK = made_up_stock(3000).write_csv().encode()
+STOCK = made_up_stock(2000).write_csv().encode()
 
 
 def body_of(files=None, **contents):
@@ -41,7 +41,10 @@ def start_learning(server):
     """Gives the process that trains."""
     assert server.client.post("/training", content=body_of({"stock.csv": STOCK})).status_code == 202
     eventually(lambda: server.client.get("/training").json()["progress"] is not None, 90)
-    return max(psutil.Process(server.process.pid).children(), key=lambda child: child.create_time())
+    (trainer,) = (
+        child for child in psutil.Process(server.process.pid).children() if "spawn_main" in str(child.cmdline())
+    )
+    return trainer
 
 
 def has_ended(process):
@@ -106,6 +109,14 @@ def test_a_bad_upload_is_refused_with_its_cause(dealer, body, words):
 )
 def test_a_change_that_cannot_be_made_says_so(dealer, path, code):
     assert dealer.client.post(path).json()["code"] == code
+
+
+def test_a_training_that_fails_says_why_and_a_files_name_is_no_path(dealer):
+    name = str(dealer.temporary / "planted.csv")
+    dealer.client.post("/training", content=body_of({name: b"Carat,Color,Clarity,Total\n1,G,VS2,5000\n"}))
+    failure = eventually(lambda: dealer.client.get("/training").json().get("failure"), 90)
+    assert "needs 5 usable stones, and has 1" in failure
+    assert list(dealer.temporary.rglob("planted.csv")) == []
 
 
 def test_a_training_that_is_cancelled_or_killed_leaves_nothing(tmp_path):

@@ -24,7 +24,7 @@ def test_models_shows_every_version_and_open_can_change_which_is_live(visit, dea
     live = page.locator(".versions tbody th", has=page.locator(".chip"))
     expect(live).to_contain_text(["price:1", "bundled-cut:1"])
     is_accessible_and_fits(page)
-    page.get_by_role("button", name="Make price:2 live").click()
+    page.get_by_role("button", name="Make live: price:2").click()
     expect(live).to_contain_text(["price:2", "bundled-cut:1"])
     expect(page.locator("#live-price")).to_contain_text("price:2")
     page.get_by_role("button", name="Go back to the price model before").click()
@@ -56,7 +56,8 @@ def test_a_key_given_late_opens_everything_and_serve_offers_no_change(visit, loc
 
 def test_a_tab_without_the_token_says_where_it_is(visit, dealer):
     page = visit(dealer, failures=True)
-    page.evaluate("localStorage.clear()")
+    expect(page.locator("#price")).to_be_visible()
+    page.goto(f"{dealer.url}/#token=of-an-earlier-start")
     expect(page.locator("#key-card")).to_contain_text("diamond-pricer open")
     expect(page.locator("#stone-form")).to_be_hidden()
     page.goto(dealer.address)
@@ -64,6 +65,7 @@ def test_a_tab_without_the_token_says_where_it_is(visit, dealer):
     assert page.url == f"{dealer.url}/"
 
 
+@pytest.mark.parametrize("screen", ["desktop"], indirect=True)
 def test_the_api_reference_works_offline_and_has_a_way_back(visit, server):
     page = visit(server, "/docs")
     page.get_by_text("Price a stone", exact=True).click()

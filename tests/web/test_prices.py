@@ -42,7 +42,11 @@ def test_five_typed_prices_give_a_verdict_on_an_oval(visit, tmp_path):
         expect(page.locator("#price-basis")).to_contain_text("by price:1")
         expect(page.locator("#verdict .chip")).to_have_text("Fair")
         expect(page.locator("#described")).to_contain_text("oval")
-        page.close()
+        # None of the five is this good.
+        enter(page, color="D", clarity="IF")
+        expect(page.locator("#cell-D-IF")).to_have_attribute("aria-current", "true")
+        # The page would go on asking a server that has stopped.
+        page.goto("about:blank")
 
 
 def test_files_are_checked_learnt_and_audited_and_the_user_can_go_back(visit, dealer):
@@ -70,12 +74,16 @@ def test_files_are_checked_learnt_and_audited_and_the_user_can_go_back(visit, de
     expect(page.locator("#result")).to_contain_text("EUR prices from November 2026", timeout=60_000)
     expect(page.locator("#scores")).to_contain_text("Mean error of price:1")
     is_accessible_and_fits(page)
+    # The live model learnt from five times as many stones, and from lab-grown ones.
+    expect(page.locator("#objections")).to_contain_text("it learnt from 120 stones")
+    expect(page.get_by_role("button", name="Use this model anyway")).to_be_visible()
     stones = page.locator("#audit tbody th")
+    ranked = [text.split()[1] for text in stones.all_inner_texts()]
     for first in ("a.csv: 0000007", "b.csv: 0000090"):
         page.get_by_role("button", name="Off by").click()
         expect(stones.first).to_contain_text(first)
     rows = downloaded_rows(page)
-    assert (len(rows), {row["id"] for row in rows[:2]}) == (120, {"0000007", "0000090"})
+    assert (len(rows), [row["id"] for row in rows[: len(ranked)]]) == (120, ranked)
 
     page.reload()
     page.get_by_role("button", name="Go back", exact=True).click()

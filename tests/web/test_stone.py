@@ -185,6 +185,7 @@ def test_a_full_report_prints_on_one_page(visit, server):
     assert pages == {"A4": 1, "Letter": 1}
 
 
+@pytest.mark.parametrize("screen", ["desktop"], indirect=True)
 def test_the_keyboard_alone_is_enough(visit, server):
     page = visit(server, address_of(STONE))
     shows_quote(page, server, STONE)

@@ -7,10 +7,10 @@ export const labelOf = ({ name, version }) => `${name}:${version}`;
 /** Every version of every model, the newest of each name first. */
 export function versionsIn({ defaults, models }) {
   const answering = Object.values(defaults).map(labelOf);
-  return models.flatMap(({ name, live, details }) =>
+  return models.flatMap(({ name, details }) =>
     details.toReversed().map((version) => {
       const label = labelOf({ name, version: version.version });
-      return { ...version, name, label, live: answering.includes(label), liveForName: version.version === live };
+      return { ...version, name, label, live: answering.includes(label) };
     }),
   );
 }

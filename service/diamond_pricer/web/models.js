@@ -22,7 +22,7 @@ export function ModelsView({ service: { catalogue, refreshCatalogue } }) {
   const promote = (version) =>
     own(version.name) &&
     !version.live &&
-    html`<button type="button" class="small" aria-label="Make ${version.label} live" onClick=${() => change.start(`models/${version.name}/${version.version}/promote`)}>
+    html`<button type="button" class="small" aria-label="Make live: ${version.label}" onClick=${() => change.start(`models/${version.name}/${version.version}/promote`)}>
       Make live
     </button>`;
   return html`
@@ -83,7 +83,8 @@ function LiveModel({ manifest, onRollback }) {
   <//>`;
 }
 
-function coverageOf({ origins, fancy, carat, grades }) {
+/** What the training stones span. A model that starts from the general one also prices beyond that. */
+function coverageOf({ origins, fancy, carat_seen: carat, grades }) {
   const span = (seen) => (seen.length > 1 ? `${seen.at(-1)} to ${seen[0]}` : seen[0]);
   const spans = [grades.color, grades.clarity].filter((seen) => seen?.length).map(span);
   return [capital(origins.join(" or ")) + (fancy ? ", fancy" : ""), [`${carat.join(" to ")} ct`, ...spans, grades.shape.join(", ")].join(" · ")];

@@ -26,7 +26,7 @@ export function Basis({ id, version }) {
   return html`<p id=${id} class=${classes({ banner: true, warn: version.old_prices })}>
     <span>
       ${pricesFrom(version)}, by ${version.label}.${version.old_prices && " They are old, and not today's market."}
-      ${version.general && html` This is the general market, not yours. <a href="#prices">Add your own prices</a>`}
+      ${version.general && html` This is the general market, not yours. <a href="#prices">Add your own prices</a> to get verdicts.`}
     </span>
   </p>`;
 }

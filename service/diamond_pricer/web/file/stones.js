@@ -3,7 +3,7 @@
 import { Chip, Noted, Table } from "../parts.js";
 import { VERDICT_TONES } from "../stone/quote.js";
 import { html, useState } from "../ui.js";
-import { capital, change, describe, money } from "../words.js";
+import { capital, change, count, describe, money } from "../words.js";
 
 const COLLATOR = new Intl.Collator("en", { numeric: true });
 const signedPercent = (ratio) => (ratio - 1).toLocaleString("en", { style: "percent", signDisplay: "exceptZero" }).replace("-", "−");
@@ -21,6 +21,7 @@ export function StoneList({ id, rows, currency }) {
     { name: "Fair", figure: true, key: (row) => row.price, cell: (row) => money(row.price, currency) },
     { name: "Gap", figure: true, minor: true, key: (row) => row.asking_gap, cell: (row) => change(row.asking_gap, currency) },
     { name: "Off by", figure: true, key: (row) => row.asking_ratio, cell: (row) => signedPercent(row.asking_ratio) },
+    { name: "Like stones", figure: true, minor: true, key: (row) => row.similar_stones, cell: (row) => count(row.similar_stones) },
     { name: "Verdict", minor: true, key: (row) => row.verdict ?? "", cell: verdict },
   ];
   const sortable = (column) => {

@@ -55,9 +55,14 @@ function SetAside({ reasons }) {
 
 function Audit({ report: { mispriced, mispriced_count: total, currency } }) {
   const fetchFile = (format, signal) => call("training/audit", { query: { format }, signal, as: "blob" });
-  const found = total ? `${counted(total, "stone")} ${total === 1 ? "lies" : "lie"} outside the range of your other prices.` : "No stone lies outside the range of your other prices.";
+  const sentences = [
+    `${total ? counted(total, "stone") : "No stone"} ${total > 1 ? "lie" : "lies"} outside the 90% range that your other prices give.`,
+    total > 0 && "One sound price in ten is outside it too, so the surest come first.",
+    total > mispriced.length && `These are the first ${mispriced.length}.`,
+    "The download has every stone.",
+  ];
   return html`<${Card} id="audit-card" title="Your mispriced stones">
-    <p class="muted">${found}${total > mispriced.length && ` These are the first ${mispriced.length}.`} The download has every stone, the mispriced first.</p>
+    <p class="muted">${sentences.filter(Boolean).join(" ")}</p>
     <${Downloads} stem="audit" fetchFile=${fetchFile} />
     <${StoneList} id="audit" rows=${mispriced} currency=${currency} />
   <//>`;

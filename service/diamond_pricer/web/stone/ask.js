@@ -13,7 +13,7 @@ async function askBatch(route, stones, model, signal) {
   return (await call(`${route}/batch`, { query, json: { stones }, signal })).results;
 }
 
-export async function askAbout({ stone: typed, model: chosen, defaults }, signal) {
+export async function askAbout({ stone: typed, model: chosen, defaults }, fields, signal) {
   await afterTyping(signal);
   const example = !chosen && Object.keys(typed).length === 0;
   const stone = example ? (await manifestOf(defaults.price, signal)).support[0].typical : typed;
@@ -22,11 +22,8 @@ export async function askAbout({ stone: typed, model: chosen, defaults }, signal
   if (quote.error) return { stone, example, cut, model: asked, refusal: quote.error };
 
   const model = labelOf(quote.model);
-  const [explanation, manifest] = await Promise.all([
-    call("explain", { query: { model }, json: stone, signal }),
-    manifestOf(quote.model, signal),
-  ]);
-  return { stone, example, cut, model, explanation, grid: await askGrid(explanation.stone, manifest, signal) };
+  const explanation = await call("explain", { query: { model }, json: stone, signal });
+  return { stone, example, cut, model, explanation, grid: await askGrid(explanation.stone, fields, model, signal) };
 }
 
 /** Without a table, the stone is graded at every usual one. If they all agree, the table doesn't matter. */
@@ -45,14 +42,20 @@ export function around(grades, own, size) {
   return grades.slice(first, first + size);
 }
 
-async function askGrid(stone, manifest, signal) {
-  const fancy = Boolean(stone.fancy_color);
-  const market = manifest.support.find((each) => each.origins.includes(stone.origin) && Boolean(each.fancy) === fancy);
-  const rowField = fancy ? "fancy_intensity" : "color";
-  const near = (field, size) => around(market?.grades[field]?.toReversed() ?? [], stone[field], size);
-  const [rows, columns] = [near(rowField, GRID_ROWS), near("clarity", GRID_COLUMNS)];
-  const stones = rows.flatMap((grade) => columns.map((clarity) => ({ ...stone, asking_price: null, [rowField]: grade, clarity })));
-  if (!stones.length) return null;
-  const quotes = await askBatch("price", stones, labelOf(manifest), signal);
-  return { stone, rowField, rows, columns, quotes };
+/** A row or a column that the model refuses throughout is left out. */
+async function askGrid(stone, fields, model, signal) {
+  const rowField = stone.fancy_color ? "fancy_intensity" : "color";
+  const near = (name, size) => around(fields.find((field) => field.name === name).choices, stone[name], size);
+  const [grades, clarities] = [near(rowField, GRID_ROWS), near("clarity", GRID_COLUMNS)];
+  const stones = grades.flatMap((grade) => clarities.map((clarity) => ({ ...stone, asking_price: null, [rowField]: grade, clarity })));
+  const answers = await askBatch("price", stones, model, signal);
+  const cells = stones.map((cell, place) => ({ grade: cell[rowField], clarity: cell.clarity, quote: answers[place] }));
+  const priced = cells.filter(({ quote }) => !quote.error);
+  return {
+    stone,
+    rowField,
+    rows: grades.filter((grade) => priced.some((cell) => cell.grade === grade)),
+    columns: clarities.filter((clarity) => priced.some((cell) => cell.clarity === clarity)),
+    cells: priced,
+  };
 }

@@ -50,7 +50,7 @@ function drawPlot(holder, { by_weight: curve, quote, listings, stone }, onPoint)
   const axis = { stroke: colour("--muted"), grid: { stroke: colour("--line"), width: 1 }, ticks: { show: false }, font: "12px Inter, system-ui" };
   const edge = { stroke: "transparent", points: { show: false } };
   const top = Math.max(...curve.map((point) => point.high), ...dots.map((dot) => dot.price));
-  const compact = (price) => price.toLocaleString("en", { notation: "compact", maximumFractionDigits: 1 });
+  const compact = (price) => price.toLocaleString("en", { notation: "compact", maximumSignificantDigits: 3 });
   const plot = new uPlot(
     {
       ...sizeOf(holder),
@@ -59,7 +59,7 @@ function drawPlot(holder, { by_weight: curve, quote, listings, stone }, onPoint)
       scales: { x: { time: false }, y: { range: [0, top * 1.03] } },
       axes: [
         { ...axis, size: 30, values: (_, weights) => weights.map((weight) => `${weight} ct`) },
-        { ...axis, values: (_, prices) => prices.map(compact) },
+        { ...axis, space: 50, values: (_, prices) => prices.map(compact) },
       ],
       series: [{}, edge, edge, { stroke: colour("--accent"), width: 2, points: { show: false } }],
       bands: [{ series: [1, 2], fill: colour("--spread") }],

@@ -9,13 +9,13 @@ import { labelFor } from "./form.js";
 const COLUMNS_ON_A_PHONE = 3;
 
 export function Grid({ grid, fields, choose }) {
-  if (!grid) return null;
-  const { stone, rowField, rows, columns, quotes } = grid;
-  const logs = quotes.filter((quote) => !quote.error).map((quote) => Math.log(quote.price));
+  const { stone, rowField, rows, columns, cells } = grid;
+  if (!cells.length) return null;
+  const logs = cells.map(({ quote }) => Math.log(quote.price));
   const [least, most] = [Math.min(...logs), Math.max(...logs)];
   const cell = (clarity) => (grade) => {
-    const quote = quotes[rows.indexOf(grade) * columns.length + columns.indexOf(clarity)];
-    if (quote.error) return "–";
+    const quote = cells.find((each) => each.grade === grade && each.clarity === clarity)?.quote;
+    if (!quote) return "–";
     // The form and the grade buttons reach every cell, so the keyboard is spared dozens of stops.
     return html`<button
       id="cell-${grade.replaceAll(" ", "-")}-${clarity}"
@@ -37,6 +37,6 @@ export function Grid({ grid, fields, choose }) {
   ];
   return html`<${Card} id="grid-card" title="${rowTitle} by clarity, at this weight" class="wide">
     <${Table} id="grid" class="grid" columns=${table} rows=${rows} />
-    ${quotes.some((quote) => quote.confidence === "low") && html`<p class="footnote">Prices in italics have low confidence.</p>`}
+    ${cells.some(({ quote }) => quote.confidence === "low") && html`<p class="footnote">Prices in italics have low confidence.</p>`}
   <//>`;
 }

@@ -20,7 +20,7 @@ export function Quote({ explanation: { quote, stone }, version, example, fields 
   // The banner gives this warning, with a link to where it is put right.
   const warnings = quote.warnings.filter(({ code }) => code !== "general_market");
   return html`<section id="quote" class="card major" aria-labelledby="quote-title">
-    <${Basis} id="price-basis" version=${version} />
+    <${Basis} id="price-basis" version=${version && { ...version, price_date: quote.price_date }} />
     <div class="headline">
       <div aria-live="polite" aria-atomic="true">
         <h2 id="quote-title">${example ? "An example's fair price" : "Fair price"}</h2>

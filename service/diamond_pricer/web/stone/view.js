@@ -32,7 +32,7 @@ export function StoneView({ service: { fields, catalogue } }) {
 
   const question = { stone: filled(state.values), model: state.model, defaults: catalogue.defaults };
   const liveVersions = catalogue.models.map(({ live }) => live);
-  const answer = useAnswer((signal) => askAbout(question, signal), [JSON.stringify([question, liveVersions])]);
+  const answer = useAnswer((signal) => askAbout(question, fields, signal), [JSON.stringify([question, liveVersions])]);
   const { value, error, stale } = answer;
 
   const quote = value?.explanation?.quote;
