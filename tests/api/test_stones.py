@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from diamond_pricer.registry.store import BUNDLED
+from diamond_pricer.stones.batch import FEWEST_FOR_COLUMNS
 from tests.strategies import STONE, stones
 
 MONEY = ("price", "price_per_carat", "low", "high")
@@ -53,13 +54,22 @@ def test_requests_at_once_each_get_their_own_answer(client):
         assert list(pool.map(ask, range(400))) == [422 if number % 2 else number for number in range(400)]
 
 
-def test_a_bad_stone_costs_only_its_place_in_a_batch(client):
-    batch = [STONE, {"carat": 1}, 7, STONE | {"color": "M"}, STONE | {"x": 9, "y": 9, "z": 5.5}, STONE]
+@pytest.mark.parametrize("copies", [1, FEWEST_FOR_COLUMNS])
+def test_a_bad_stone_costs_only_its_place_in_a_batch(client, copies):
+    batch = [STONE, {"carat": 1}, 7, STONE | {"color": "M"}, STONE | {"x": 9, "y": 9, "z": 5.5}, STONE] * copies
     results = client.post("/price/batch", json={"stones": batch}, params=NARROW).json()["results"]
     codes = [result.get("error", {}).get("code") for result in results]
-    assert codes == [None, "invalid_stone", "invalid_stone", "unsupported_stone", "invalid_stone", None]
+    assert codes == [None, "invalid_stone", "invalid_stone", "unsupported_stone", "invalid_stone", None] * copies
     assert results[1]["error"] == client.post("/price", json=batch[1]).json()
     assert client.post("/price/batch", json={"stones": []}).json() == {"results": []}
+
+
+@pytest.mark.parametrize("route", ["/price/batch", "/cut-class/batch"])
+def test_a_long_batch_answers_as_short_ones_do(client, route):
+    odd = [{"carat": True}, {"carat": 1}, {"treated": True}, {"treated": 1}, {"cut": []}, {"x": None}, {"colour": "G"}]
+    batch = [STONE | {"depth": 61, "table": 57, "id": place} | change for place, change in enumerate(odd)]
+    short, long = (client.post(route, json={"stones": batch * n}).json()["results"] for n in (1, FEWEST_FOR_COLUMNS))
+    assert long == short * FEWEST_FOR_COLUMNS
 
 
 def test_a_nan_from_a_python_client_costs_only_its_place_in_a_batch(client):
@@ -128,8 +138,9 @@ def test_no_body_gives_a_500(client, route, body):
     assert response.status_code in (413, 422)
     assert response.json()["detail"]
     if "batch" in route and isinstance(body, str):
-        wrapped = client.post(route, content=f'{{"stones":[{body}]}}')
-        assert wrapped.status_code == 422 or all("error" in result for result in wrapped.json()["results"])
+        for others in ("", ",{}" * FEWEST_FOR_COLUMNS):
+            wrapped = client.post(route, content=f'{{"stones":[{body}{others}]}}')
+            assert wrapped.status_code == 422 or all("error" in result for result in wrapped.json()["results"])
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 
 import diamond_pricer
 from diamond_pricer import InvalidStone
+from diamond_pricer.stones.batch import FEWEST_FOR_COLUMNS
 from tests.commands import ROOT, records
 from tests.markets import made_up_stock
 from tests.servers import Server
@@ -68,8 +69,9 @@ def from_row(row):
 def test_awkward_stones_get_one_answer(client, stone):
     posted = client.post("/price", json=stone).json()
     assert client.get("/price", params=stone).json() == posted
-    (batched,) = client.post("/price/batch", json={"stones": [stone]}).json()["results"]
-    assert batched.get("error", batched) == posted
+    for size in (1, FEWEST_FOR_COLUMNS):
+        batched = client.post("/price/batch", json={"stones": [stone] * size}).json()["results"][-1]
+        assert batched.get("error", batched) == posted
     if any(fault["field"] in ("currency", "asking_price") for fault in posted.get("errors", ())):
         # A file's row keeps its quote, and loses only the price that is in doubt.
         return

@@ -23,14 +23,18 @@ from diamond_pricer.stones.messages import Message
 from diamond_pricer.stones.stone import Stones
 
 _CONFIDENCE = {float(doubt): word for doubt, word in enumerate(CONFIDENCE)}
-_STEPS = np.array([1.0, 100.0])
+_STEPS, _CENTS_BELOW = np.array([1.0, 100.0]), np.array(100, np.float32)
 _ORIGIN, _COLOR = COLUMN["origin"], COLUMN["color"]
 
 
 def round_money(amounts: NDArray[np.floating[Any]]) -> Floats:
     """To whole units, and to hundredths below 100."""
-    steps = _STEPS.take(amounts < 100)
-    rounded: Floats = np.rint(amounts * steps) / steps
+    steps = _STEPS.take(amounts < _CENTS_BELOW)
+    # In place, since new arrays would cost more than the arithmetic.
+    rounded = amounts.astype(np.float64)
+    rounded *= steps
+    np.rint(rounded, rounded)
+    rounded /= steps
     return rounded
 
 
@@ -51,7 +55,8 @@ class ServedModel(ABC):
 
     def as_shown(self, answers: Rows) -> Outputs:
         """Rounds and names the graph's answers."""
-        return Outputs(self._round(answers), self.manifest.onnx.outputs, self.manifest.onnx.flags)
+        # They are read a column at a time, so each column is kept together.
+        return Outputs(self._round(answers.T.copy()).T, self.manifest.onnx.outputs, self.manifest.onnx.flags)
 
     @abstractmethod
     def answer(self, stones: Stones) -> list[Any]:

@@ -40,6 +40,8 @@ class Stones(NamedTuple):
 
     @classmethod
     def of(cls, stones: Sequence[Stone]) -> "Stones":
+        if not stones:
+            return cls(np.empty((0, len(COLUMNS)), np.float32), (), (), ())
         rows, ids, asking_prices, currencies = zip(*stones, strict=True)
         return cls(np.array(rows, np.float32), ids, asking_prices, currencies)
 
@@ -70,7 +72,7 @@ def check_stone(given: Any, task: Task) -> Stone:
     for name, value in given.items():
         if name in readers:
             try:
-                values.update(readers[name](value))
+                values |= readers[name](value)
             except ValueError as error:
                 found.append(faults.fault(name, str(error), value))
         elif name not in INPUTS and len(found) < len(INPUTS):

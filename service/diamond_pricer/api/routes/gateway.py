@@ -113,8 +113,13 @@ class Gateway:
         if status < 400 and (route in _MONITORING or not service.settings.access_log):
             return
         # The route's label and never its address, since a query string can hold a stone.
-        line = {"request_id": request_id.decode(), "method": method, "route": route, "status": status}
-        line["microseconds"] = int(seconds * 1e6)
+        line = {
+            "request_id": request_id.decode(),
+            "method": method,
+            "route": route,
+            "status": status,
+            "microseconds": int(seconds * 1e6),
+        }
         if status >= 400 and code:
             line["code"] = code
             service.metrics.count("errors", route, code)

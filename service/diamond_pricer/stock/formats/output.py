@@ -105,7 +105,8 @@ def _csv_cells(cells: pl.Series, column: Column, decimal: str) -> pl.Series:
     whole = cells.cast(pl.Int64, strict=False)
     if column.is_money and whole.eq_missing(cells).all():
         return whole
-    return cells.cast(pl.String).str.strip_suffix(".0").str.replace(".", decimal, literal=True)
+    digits = cells.cast(pl.String).str.strip_suffix(".0")
+    return digits if decimal == "." else digits.str.replace(".", decimal, literal=True)
 
 
 def _write_csv(file: BinaryIO, page: Page, separator: str) -> None:
