@@ -97,3 +97,10 @@ def test_no_entity_is_expanded(folder, value):
 def test_a_list_with_unknown_keys_offers_them_as_columns(folder):
     error = refusal(folder, json.dumps({"rows": [{"aaa": "jam", "bbb": "tea"}] * 3}))
     assert [column["header"] for column in error.columns] == ["aaa", "bbb"]
+
+
+@pytest.mark.parametrize("column", [list, lambda cells: dict(enumerate(cells))])
+def test_a_table_stored_by_column_is_read(folder, column):
+    columns = {"carat": ["0.9", "1.2"], "color": ["G", "H"], "clarity": ["VS2", "SI1"]}
+    table = opened(folder, json.dumps({name: column(cells) for name, cells in columns.items()}))
+    assert [record["clarity"] for record in records_of(table)] == ["VS2", "SI1"]

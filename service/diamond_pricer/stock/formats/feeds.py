@@ -199,7 +199,7 @@ def _stone_sections(document: Any, options: ReadingOptions) -> list[_Section]:
 
 def _sections(keys: Keys, value: Any, context: list[_Said]) -> Iterator[_Section]:
     if isinstance(value, dict):
-        items = _keyed_items(value)
+        items = _items_of_columns(value) or _keyed_items(value)
         yield _Section(keys, items or [value], context, is_list=bool(items))
     elif isinstance(value, list):
         if items := [item for item in value if isinstance(item, dict)]:
@@ -219,6 +219,21 @@ def _sections_within(section: _Section) -> Iterator[_Section]:
             if header and value is not header and isinstance(value, list) and value and isinstance(value[0], list):
                 value = [header, *value]
             yield from _sections((*section.keys, key), value, [*context, _Said(key)])
+
+
+def _items_of_columns(value: dict[str, Any]) -> list[dict[str, Any]]:
+    """The items of a table that is stored by column, as data frames are: `{"carat": [...], "color": [...]}`."""
+    if len(value) > MOST_COLUMNS or not all(isinstance(column, list | dict) for column in value.values()):
+        return []
+    if sum(bool(meanings(name)) for name in value) < _FIELDS_OF_A_STONE:
+        return []
+    columns = [column if isinstance(column, dict) else dict(enumerate(column)) for column in value.values()]
+    rows = columns[0].keys()
+    # In `{"color": {"id": 4, "name": "G"}, ...}`, the inner keys are no rows.
+    is_table = all(column.keys() == rows for column in columns) and all(re.search(r"\d", str(row)) for row in rows)
+    if not is_table or any(isinstance(cell, dict) for column in columns for cell in column.values()):
+        return []
+    return [dict(zip(value, (column[row] for column in columns), strict=True)) for row in rows]
 
 
 def _keyed_items(value: dict[str, Any]) -> list[dict[str, Any]]:

@@ -4,14 +4,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import takewhile
+from itertools import takewhile, zip_longest
 from typing import Literal, NamedTuple
 
 import polars as pl
 
 from diamond_pricer.errors import StockFileError, remedy, unread_columns
 from diamond_pricer.stock.formats.table import MOST_COLUMNS
-from diamond_pricer.stock.layout.headers import find_header
+from diamond_pricer.stock.layout.headers import find_header, meanings
 from diamond_pricer.stock.options import ReadingOptions
 from diamond_pricer.stones.grades import CLARITY, COLOR
 from diamond_pricer.stones.numbers import UNITS, parse_number
@@ -63,6 +63,8 @@ def find_margins(top: list[Row], bottom: list[Row], options: ReadingOptions) -> 
             place, first = earlier, None
     header, titles = top[place], top[: place if first is None else first]
     units = next((row for row in top[place + 1 : place + 2] if _is_units(row)), None)
+    if units is None and header.number and (below := top[place + 1 : place + 2]) and _continues(header, below[0]):
+        header, units = _joined(header, below[0]), Row(below[0].number, [])
     start = (units or header).number + 1 if header.number else top[place + 1].number
     below = [row for row in bottom if row.number >= start]
     notes = list(takewhile(lambda row: _is_note(row, header), reversed(below[-MOST_FOOTNOTES:])))[::-1]
@@ -147,6 +149,22 @@ def _first_stone_above(top: list[Row], header: int) -> int | None:
 def _is_units(row: Row) -> bool:
     """A second line of header, such as `ct`, `%` and `mm`."""
     return all(len(cell) <= _LONGEST_VALUE and not re.sub(UNITS, "", cell.strip(" ()[]-")) for cell in row.filled())
+
+
+def _continues(header: Row, row: Row) -> bool:
+    """A second line of header, such as Per Carat and Total under Price. A section's heading names one field at most."""
+    is_words = not any(re.search(r"\d", cell) or _kind(cell) == "clarity" for cell in row.filled())
+    return row.number == header.number + 1 and is_words and sum(bool(meanings(cell)) for cell in {*row.filled()}) >= 2
+
+
+def _joined(upper: Row, lower: Row) -> Row:
+    """A word in the upper line also heads the columns to its right that have only a lower one."""
+    cells, group = [], ""
+    for above, below in zip_longest(upper.cells, lower.cells):
+        above, below = (above or "").strip(), (below or "").strip()
+        group = (above or group) if below and below != above else ""
+        cells.append(f"{group} {below}".strip() or above)
+    return Row(upper.number, cells)
 
 
 def _is_note(row: Row, header: Row) -> bool:
