@@ -202,9 +202,9 @@ def test_every_stock_sheet_is_merged(tmp_path):
 
 
 def test_a_placeholder_is_no_report_number(feed, merge):
-    numbers = pl.Series([" 2141438171", "2141438172.0", "N/A", "0", *map(str, range(5141438100, 5141438116))])
+    numbers = pl.Series([" 2141438171", "2141438172.0", "N/A", "0", "5.19187E+09", *["5141438100"] * 15])
     stock = merge(feed("a.csv", **{"Certificate Number": numbers}))
-    assert stock.report_number[:4].to_list() == ["2141438171", "2141438172", None, None]
+    assert stock.report_number[:5].to_list() == ["2141438171", "2141438172", None, None, None]
 
 
 def test_a_feed_that_came_empty_gets_a_note(feed, merge, tmp_path):

@@ -246,3 +246,90 @@ def test_no_stone_marked_anywhere_in_its_row_is_natural_and_none_is_lost(header,
     rows = [[*row[:place], cell, *row[place:]] for row, cell in zip([HEADER] + [STONE] * 6, cells, strict=False)]
     kinds = Read(as_csv(rows)).kinds
     assert [kind == NATURAL for kind in kinds] == [True] + [False] * len(marks) + [True]
+
+
+@pytest.mark.parametrize(
+    ("header", "text", "kind"),
+    [
+        ("Nat/LG", "LG", GROWN),
+        ("Diamond", "Lab", GROWN),
+        ("SKU", "CVD1042", GROWN),
+        ("Report Type", "LGDR", GROWN),
+        ("Category", "Diamonds > Lab", GROWN),
+        ("Link", "https://shop.example/lab-diamonds/17", GROWN),
+        ("CE", "Yes", TREATED),
+        ("Comments", "KM", TREATED),
+        ("Product Type", "Engagement Ring", "not_a_diamond"),
+        ("Description", "14K gold pendant with one diamond", "not_a_diamond"),
+        ("Description", "Rough diamond", "not_a_diamond"),
+        ("Comments", "Ideal for an engagement ring", NATURAL),
+        ("Comments", "Passed HPHT/CVD screening", NATURAL),
+        ("Origin", "ZAF", NATURAL),
+        *(("Treatment", text, NATURAL) for text in ("NT", "nan", "None Indicated", "Natural Color", "Unenhanced")),
+    ],
+)
+def test_short_forms_and_shops_words_are_understood(header, text, kind):
+    assert kinds_under(header, text) == [kind]
+
+
+@pytest.mark.parametrize(
+    ("name", "shape", "origin"),
+    [
+        ("Lab Stock", "round", GROWN),
+        ("Lab 1ct+", "round", GROWN),
+        ("OV", "oval", NATURAL),
+        ("PRINCESS-GIA", "princess", NATURAL),
+        ("Pears January 2026", "pear", NATURAL),
+        ("MAR", "round", NATURAL),
+    ],
+)
+def test_a_sheets_name_may_be_terse(name, shape, origin):
+    read = Read(workbook([HEADER, STONE], name))
+    assert (read["shape"], read["origin"]) == ([shape], [origin])
+
+
+def test_a_tint_beside_a_letter_is_no_fancy_colour():
+    colors = ["K, Faint Brown", "M (Faint Brown)", "U to V Range, Light Brown", "Faint Brown", "F Light Yellow"]
+    read = Read(as_csv([HEADER, *(["1", color, "VS2"] for color in colors)]))
+    assert read["color"][:3] == ["K", "M", "V"]
+    assert read["fancy_color"] == [None, None, None, "Brown", "Yellow"]
+
+
+def test_a_shape_is_known_among_its_qualifiers():
+    shapes = {"Cushion B": "cushion", "Sq. Cushion": "cushion", "RADIANT SQ": "radiant", "Sq Emerald": "asscher"}
+    shapes |= {"round_brilliant": "round", "Ovals": "oval", "Round (RB)": "round", "Princess Diamond": "princess"}
+    assert Read(as_csv([[*HEADER, "Shape"], *([*STONE, shape] for shape in shapes)]))["shape"] == [*shapes.values()]
+
+
+@pytest.mark.parametrize(
+    ("text", "color", "intensity"),
+    [
+        ("H Green Tinge", "H", None),
+        ("G (brown tinge)", "G", None),
+        ("J Brown", "J", None),
+        ("D Blue", None, None),
+        ("Fancy Int. Yellow", "Fancy", "Fancy Intense"),
+        ("Fancy Lt Yellow", "Fancy", "Fancy Light"),
+        ("fancy_light_yellow", "Fancy", "Fancy Light"),
+        ("FV Pink", "Fancy", "Fancy Vivid"),
+        ("F.L.Y", "Fancy", "Fancy Light"),
+        ("NFY", "Fancy", "Fancy"),
+    ],
+)
+def test_a_dealers_colour_is_the_one_meant(text, color, intensity):
+    read = Read(as_csv([HEADER, ["1", text, "VS2"]]))
+    assert (read["color"], read["fancy_intensity"]) == ([color], [intensity])
+
+
+def test_a_quantity_counts_however_it_is_written():
+    assert kinds_under("Qty", "1", "1 pc", "2 pc", "x2") == [NATURAL] * 2 + ["several_stones"] * 2
+
+
+def test_hpht_under_treatment_is_how_a_lab_grown_stone_was_made():
+    rows = [[*HEADER, "Origin", "Treatment"], [*STONE, "lab-grown", "HPHT"], [*STONE, "natural", "HPHT"]]
+    assert Read(as_csv(rows)).kinds == [GROWN, TREATED]
+
+
+def test_a_parcels_weight_in_kilograms_is_not_the_stones():
+    rows = [["Weight (kg)", "Attribute 1", "Color", "Clarity"], *([0.1, carat, "G", "VS2"] for carat in (0.5, 1.5, 2))]
+    assert Read(as_csv(rows))["carat"] == [0.5, 1.5, 2]

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from diamond_pricer.errors import StockFileError
 from tests.markets import made_up_stock
-from tests.stock.reader import LAYOUTS, Read
+from tests.stock.reader import LAYOUTS, Read, workbook
 
 HALF_CARAT = "Carat,Color,Clarity,{}\n0.5,G,VS2,{}\n"
 
@@ -86,7 +86,7 @@ def test_a_title_may_give_the_currency_but_not_by_an_exchange_rate():
 
 
 def test_a_currency_that_is_contradicted_or_unreadable_gives_no_price():
-    read = Read(HALF_CARAT.format("Total,Currency", "€1500,USD") + "0.5,G,VS2,1500,rupees\n0.5,G,VS2,1500,eur\n")
+    read = Read(HALF_CARAT.format("Total,Currency", "€1500,USD") + "0.5,G,VS2,1500,bucks\n0.5,G,VS2,1500,eur\n")
     assert (read["status"], read["asking"], read["currency"][2]) == (["invalid", "ok", "ok"], [None, None, 1500], "EUR")
 
 
@@ -177,3 +177,79 @@ def test_stones_too_cheap_to_be_natural_are_asked_about(content):
         Read(content)
     assert raised.value.remedy["option"] == "origin"
     assert set(Read(content, origin="lab-grown").kinds) == {"lab-grown"}
+
+
+def priced(headers, *rows):
+    stones = (f"{carat},G,VS2,{row}" for carat, row in zip((0.5, 1.5, 2), rows, strict=False))
+    return "\n".join([f"Carat,Color,Clarity,{headers}", *stones])
+
+
+@pytest.mark.parametrize(
+    ("headers", "cells"),
+    [
+        ("Rate,Disc,Amount", "4000,-25,1500"),
+        ("Price,Back,Total", "4000,25,1500"),
+        ("Price,Disc %,Price/Ct", "4000,25,3000"),
+        ("Rap,RapDown", "4000,-25"),
+        ("Rap,Less", "4000,25"),
+        ("Rap,%", "4000,-25"),
+    ],
+)
+def test_a_list_price_is_told_by_its_discount(headers, cells):
+    read = Read(priced(headers, cells))
+    assert (read["asking"], read["list_price"]) == ([1500], [4000])
+
+
+@pytest.mark.parametrize(
+    ("headers", "cells"),
+    [
+        ("RATE,DISC_PER,NET_RATE,NET_VALUE", "4000,-25,3000,1500"),
+        ("Rate,Final Rate", "4000,3000"),
+        ("Total,Deposit Amount", "1500,200"),
+        ("Price/Ct,Total Views", "3000,57"),
+    ],
+)
+def test_another_amount_does_not_put_the_price_in_doubt(headers, cells):
+    assert Read(priced(headers, cells))["asking"] == [1500]
+
+
+def test_a_rate_in_whole_hundreds_beside_a_discount_may_be_the_list_price():
+    content = priced("Rate,Disc", "3000,-31.5", "9400,-27.25", "14500,-22.4")
+    assert Read(content)["asking"] == [None] * 3
+    assert "'Rate' looks like a list price" in Read(content).reading.price_doubt
+    assert Read(content, column=["list_price=Rate"])["asking"][0] == 1027.5
+    assert Read(priced("Rate,Disc", "2100,-30", "6000,-25", "12000,-20"))["asking"] == [1050, 9000, 24000]
+
+
+@pytest.mark.parametrize("other", ["Sale Price", "Special Price", "Offer Price"])
+def test_a_reduced_price_is_not_passed_over_in_silence(other):
+    assert other in Read(priced(f"Price,{other}", "1500,1200")).reading.price_doubt
+
+
+@pytest.mark.parametrize(
+    ("header", "cell", "currency"),
+    [
+        ("Total (RMB)", "9000", "CNY"),
+        ("Total in Rupees", "9000", "INR"),
+        ("Total (Euro)", "9000", "EUR"),
+        ("Total SEK", "9000", "SEK"),
+        ("总价(元)", "9000", "CNY"),
+        ("Total", "₪9000", "ILS"),
+        ("Total", "Rs. 9000/-", "INR"),
+    ],
+)
+def test_a_currency_is_known_by_its_name_or_sign(header, cell, currency):
+    read = Read(priced(header, cell), origin="natural")
+    assert (read["asking"], read["currency"]) == ([9000], [currency])
+
+
+def test_a_title_may_give_the_basis_and_the_currency():
+    read = Read("All prices per carat (in Euro)\nPrices in €\nCarat,Color,Clarity,Price\n1.1,G,VS2,4000\n")
+    assert (read["asking"], read["currency"]) == ([4400], ["EUR"])
+
+
+def test_a_header_of_two_lines_is_joined():
+    content = "Carat,Color,Clarity,Rap,,Price,\n,,,Rate,Amount,Per Carat,Total\n0.5,G,VS2,4000,2000,3000,1500\n"
+    for read in (Read(content), Read(workbook(line.split(",") for line in content.splitlines()))):
+        assert (read["asking"], read["list_price"]) == ([1500], [4000])
+        assert read.fields["Rap Amount"] == "list_total"

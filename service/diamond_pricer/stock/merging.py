@@ -142,10 +142,12 @@ def _read_file(feed: Feed, sha256: str, readings: Sequence[Reading], task: Task,
             _check_size(sum(map(len, parts)), most_rows)
     stones = ListedStones.concatenate(parts)
     dates = read_dates(stones.details["date"], feed.date_order)
-    # A spreadsheet may hold the number as a decimal. N/A or 0 is none, or it would make many stones one.
+    # A spreadsheet may hold the number as a decimal.
     report_number = pl.col("report_number").str.strip_chars().str.strip_suffix(".0")
+    # N/A, 0 and a number that was rounded to 5.19E+09 would each make many stones one.
+    is_whole = report_number.str.contains("[1-9]") & ~report_number.str.contains(r"^\d[.,]?\d{0,5}[Ee]\+\d+$")
     details = stones.details.with_columns(
-        report_number=pl.when(report_number.str.contains("[1-9]")).then(report_number),
+        report_number=pl.when(is_whole).then(report_number),
         supplier=pl.col("supplier").str.strip_chars().replace("", None).fill_null(feed.supplier or feed.name),
         date=dates.days.cast(pl.String).fill_null(stones.details["date"]),
     )

@@ -10,7 +10,7 @@ import polars as pl
 from diamond_pricer.errors import ColumnReading, Note, StockFileError, in_words, quoted, remedy
 from diamond_pricer.stock.formats.table import SAMPLE_ROWS, NumberedRows, Table
 from diamond_pricer.stock.layout.columns import Columns
-from diamond_pricer.stock.layout.prices import currency_in_titles
+from diamond_pricer.stock.layout.prices import Terms
 from diamond_pricer.stock.layout.settling import Layout, ask_for_origin, describe, settle_layout
 from diamond_pricer.stock.options import ReadingOptions
 from diamond_pricer.stock.rows import cells
@@ -84,7 +84,7 @@ class Batch:
     @property
     def quantity(self) -> Floats:
         column = self.columns.of(self.cells, "quantity")
-        return np.full(self.cells.height, nan) if column is None else cells.sizes(column)
+        return np.full(self.cells.height, nan) if column is None else cells.counts(column)
 
 
 class Reading:
@@ -93,7 +93,7 @@ class Reading:
     def __init__(self, table: Table, options: ReadingOptions, task: Task = "price") -> None:
         self.table, self.options, self._task = table, options, task
         self._title = read_titles([*table.titles, table.sheet or ""], table.footnotes)
-        self._currency = options.currency or currency_in_titles([*table.titles, *table.footnotes])
+        self._terms = Terms.read([*table.titles, *table.footnotes], options.currency)
         self._comments = {number: claims_of(text, describes=True) for number, text in table.comments.items()}
         # A row of units completes the header: Price, and under it $/ct.
         headers = [f"{header} {table.units.get(place, '')}".rstrip() for place, header in enumerate(table.headers)]
@@ -106,7 +106,7 @@ class Reading:
         self.columns, self.decimal = self._layout.columns, self._layout.decimal
 
     def _settle(self, headers: list[str]) -> Layout:
-        table, given = self.table, (self._title, self._currency, self.options, self._task)
+        table, given = self.table, (self._title, self._terms, self.options, self._task)
         layout = settle_layout(headers, table.sample, *given)
         if layout.origin_doubt and table.rows_about > SAMPLE_ROWS:
             layout = settle_layout(headers, _sample_with_headings(table, layout.columns), *given)
@@ -202,7 +202,7 @@ class Reading:
                 raise StockFileError(f"A file may change its header {_MOST_HEADERS} times at most.")
             # The columns that a user named are those of the first header.
             options = replace(self.options, columns={})
-            layout = settle_layout(header, below.head(SAMPLE_ROWS), heading, self._currency, options, self._task)
+            layout = settle_layout(header, below.head(SAMPLE_ROWS), heading, self._terms, options, self._task)
             if doubt := layout.prices.doubt or (layout.origin_doubt and ask_for_origin(layout.origin_doubt)):
                 raise StockFileError(**doubt)
         except StockFileError as error:

@@ -40,21 +40,21 @@ _HUE_WORDS = {
 }
 _HUE_WORD = re.compile("|".join(f"(?P<{hue}>{words})" for hue, words in _HUE_WORDS.items()))
 _INTENSITY_WORDS = {
-    "VIVID": "Fancy Vivid",
-    "INTENSE": "Fancy Intense",
-    "DEEP": "Fancy Deep",
-    "DARK": "Fancy Dark",
-    r"FANCY\W*LIGHT": "Fancy Light",
-    r"VERY\W*LIGHT": "Very Light",
-    "LIGHT": "Light",
+    r"VIVID|\bVIV\b|^F(ANCY)? ?V ": "Fancy Vivid",
+    r"INTENSE|\bINT\b|^F(ANCY)? ?I ": "Fancy Intense",
+    r"DEEP|\bF?DP\b": "Fancy Deep",
+    r"DARK|\bF?DK\b": "Fancy Dark",
+    r"(FANCY|^F|^FCY) ?(LIGHT|LT? )": "Fancy Light",
+    r"(VERY|^V) ?(LIGHT|LT? )": "Very Light",
+    r"LIGHT|\bLT ": "Light",
     "FAINT": "Faint",
     # A bare "Fancy" says only that the stone is not white.
-    r"FANCY\W+(?!COLOU?R)\w": "Fancy",
+    r"(FANCY|^FCY) (?!COLOU?R)\w": "Fancy",
 }
 
 # Codes such as FIY. A lone B, G, C or P could be either of two hues, so such a code gives none.
 _CODE = re.compile(
-    r"F(?P<intensity>L|I|V|D|DP|DK)?(?P<modifier>B|G|O|BR|GR)?(?P<hue>Y|P|PK|B|BL|BN|BR|O|OR|GN|GR|C)|F[LIV]G"
+    r"N?F(?P<intensity>L|I|V|D|DP|DK)?(?P<modifier>B|G|O|BR|GR)?(?P<hue>Y|P|PK|B|BL|BN|BR|O|OR|GN|GR|C)|F[LIV]G"
 )
 _INTENSITY_CODES = {
     None: "Fancy",
@@ -77,13 +77,18 @@ _HUE_CODES = {
 _MODIFIER_CODES = {"B": "Brown", "BR": "Brown", "G": "Green", "GR": "Green", "O": "Orange"}
 
 
+def _code(text: str) -> re.Match[str] | None:
+    """A leading N is for natural."""
+    return _CODE.fullmatch(text.replace(".", ""))
+
+
 def is_fancy(text: str) -> bool:
-    return bool("FANCY" in text or _HUE_WORD.search(text) or _CODE.fullmatch(text))
+    return bool("FANCY" in text or _HUE_WORD.search(text) or _code(text))
 
 
 def color_in(text: str) -> str | None:
     """The colour that upper-case text names, or "Fancy" if it says no more than that."""
-    if code := _CODE.fullmatch(text):
+    if code := _code(text):
         hues = [_MODIFIER_CODES.get(code["modifier"]), _HUE_CODES.get(code["hue"])]
     else:
         hues = [word.lastgroup for word in _HUE_WORD.finditer(text)] or [_HUE_CODES.get(text)]
@@ -101,6 +106,7 @@ def color_in(text: str) -> str | None:
 
 
 def intensity_in(text: str) -> str | None:
-    if code := _CODE.fullmatch(text):
+    if code := _code(text):
         return _INTENSITY_CODES.get(code["intensity"]) if code["hue"] in _HUE_CODES else None
-    return next((name for words, name in _INTENSITY_WORDS.items() if re.search(words, text)), None)
+    spaced = re.sub(r"[\W_]+", " ", text)
+    return next((name for words, name in _INTENSITY_WORDS.items() if re.search(words, spaced)), None)

@@ -65,7 +65,7 @@ _FIELDS: tuple[Grade | Number, ...] = (
         label="Origin",
         about="Natural unless given.",
         headers="Origin,Diamond Type,Stone Type,Natural/Lab,Natural/Lab Grown,Natural or Lab,Natural or Lab Grown"
-        ",Lab Grown,Growth|Type,Category,Material,Lab",
+        ",Natural/LG,Nat/LG,Lab Grown,Growth|Type,Category,Material,Lab",
         role=Role.MARKET,
         default=0,
         may_be_ignored=False,
@@ -198,7 +198,7 @@ _FIELDS: tuple[Grade | Number, ...] = (
         label="Treated",
         about="Whether colour or clarity was enhanced.",
         headers="Treated,Treatment,Treated Color,Enhancement,Enhanced,Clarity Enhanced,Color Enhanced,HPHT,Irradiated"
-        ",Drilled,Laser Drill,Color Origin",
+        ",Drilled,Laser Drill,Color Origin|CE",
         role=Role.MARKET,
         default=0,
         may_be_ignored=False,

@@ -16,6 +16,12 @@ OFF_SCALE = -1
 KEY_WEIGHTS = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1, 1.1, 1.2, 1.3, 1.5, 1.7, 2, 2.5, 3, 4, 5, 7, 10)
 
 _RANGE = re.compile(r"\s*(?:[-–/]|\bTO\b)\s*")
+# Reports add the tint to a low letter, as in "K, Faint Brown" and "U to V Range, Light Brown". It is no fancy colour.
+_LETTER_WITH_TINT = re.compile(
+    r"(?:([KLMN])|[N-Z]\s*(?:-|TO)\s*([N-Z]))(?: RANGE)?(?:\W+(?:FAINT|(?:VERY )?LIGHT) (?:BROWN|YELLOW|GR[AE]Y)\)?)?"
+    # Dealers add it to any letter.
+    r"|([D-Z])\W+[A-Z ]+ (?:TINGE|TINT|SHADE|NUANCE)\W*|([EHJK])\W+(?:BROWN|GREEN|GR[AE]Y|YELLOW)(?:ISH)?\W*"
+)
 
 
 def _key(text: str) -> str:
@@ -72,7 +78,12 @@ class Scale:
 
 
 def _other_color(text: str) -> str | None:
-    if fancy.is_fancy(text):
+    if graded := _LETTER_WITH_TINT.fullmatch(text):
+        return next(filter(None, graded.groups()))
+    # The letter may be a grade, or stand for deep, greenish or medium.
+    if re.fullmatch(r"[DGM]\W+[A-Z]+", text):
+        return None
+    if text == "*" or fancy.is_fancy(text):
         return "Fancy"
     # GH and DEF are ranges with the dash left out. FG may also be fancy green, so it is not guessed.
     return text[-1] if text != "FG" and 1 < len(text) < 4 and text in "DEFGHIJKLMNOPQRSTUVWXYZ" else None
@@ -97,7 +108,12 @@ def _lab_by_prefix(text: str) -> str | None:
 
 
 def _without_cutting_style(text: str) -> str:
-    return re.sub(r"\b(MODIFIED|MOD|BRILLIANT|BRILL|CUT|SHAPED?|STEP|MIXED|ELONGATED|LONG)\b", "", text)
+    styles = r"MODIFIED|MOD|BRILLIANT|BRILL|CUT|SHAPED?|STEP|MIXED|ELONGATED|LONG|RECTANGULAR|DIAMONDS?"
+    words = re.sub(rf"\b({styles})\b|\(\w{{1,4}}\)", "", text.replace("_", " "))
+    # Only these two keep their names when they are square.
+    if found := re.fullmatch(r"\W*(?:SQ|SQUARE|L)?\W*(CUSHION|RADIANT)\W*(?:SQ|SQUARE|B)?\W*", words):
+        return found[1]
+    return re.sub(r"(?<=\w{4})S\b(?<!SS)", "", words)
 
 
 def _without_lab_name(text: str) -> str:
@@ -122,7 +138,7 @@ CLARITY = Scale(
         "VS1": "",
         "VVS2": "VVS",
         "VVS1": "",
-        "IF": "LC,Loupe Clean,Internally Flawless",
+        "IF": "LC,Loupe Clean,Lupenrein,Internally Flawless",
         "FL": "Flawless",
     },
     ordered=True,
@@ -136,8 +152,8 @@ MAKE = Scale(
         "Good": "G,GD,Bon,Bonne,Gut,Buena",
         "Very Good": "V,VG,V Good,VGD,VGEX,Très Bon,Très Bonne,Sehr Gut,Muy Buena",
         "Premium": "PREM",
-        "Excellent": "EX,EXC,X,EXL,3EX,Excellente,Exzellent,Excelente",
-        "Ideal": "ID,I,IDL",
+        "Excellent": "EX,EXC,X,EXL,EXCL,3EX,3X,Triple Excellent,Excellente,Exzellent,Excelente",
+        "Ideal": "ID,I,IDL,Ideal Cut",
         "Super Ideal": "Signature Ideal,Astor Ideal,Astor,Hearts & Arrows,Hearts and Arrows,H&A,True Hearts"
         ",Ideal+Hearts",
     },
@@ -145,7 +161,7 @@ MAKE = Scale(
 )
 FLUORESCENCE = Scale(
     {
-        "None": "N,NON,NN,NO,NIL,Negligible,Aucune,Nulle,Keine,Ninguna,无",
+        "None": "N,NON,NN,NO,NIL,Inert,Negligible,Aucune,Nulle,Keine,Ninguna,无",
         "Faint": "F,FNT,FA,FT,SL,SLT,Slight,VSL,VSLT,Very Slight",
         "Medium": "M,MED,MD",
         "Strong": "S,ST,STG,STR",
@@ -155,15 +171,16 @@ FLUORESCENCE = Scale(
 )
 SHAPE = Scale(
     {
-        "round": "B,BR,RB,RD,RBC,RND,Brilliant,Brilliant Cut,Rond,Rund,Redondo,Rotondo,圆形,圓形",
-        "princess": "PR,PRN,PRI,PRIN,PN,PC,SMB,MDSQB,Square Modified Brilliant,Princesse,Princesa,公主方",
-        "pear": "P,PS,PSH,PE,PB,PMB,Poire,Pera,Tropfen,梨形,水滴",
-        "oval": "O,OV,OB,OMB,Ovale,椭圆,椭圆形",
-        "emerald": "E,EM,EC,Émeraude,Esmeralda,Smaragd,祖母绿",
-        "cushion": "C,CU,CUS,CUSH,CB,CMB,CUX,CX,CRC,CSC,RCRMB,RCSB,SCMB,SCX,Square Cushion,Coussin,垫形",
-        "marquise": "M,MQ,MQB,MB,MAR,Navette,马眼",
+        "round": "B,BR,RB,RD,RBC,RND,RBR,ROU,Brilliant,Brilliant Cut,Brillant,Brillante,Rond,Rund,Redondo,Rotondo"
+        ",עגול,圆形,圓形",
+        "princess": "PR,PRN,PRI,PRIN,PRNC,PN,PC,SMB,MDSQB,Square Modified Brilliant,Princesse,Princesa,公主方",
+        "pear": "P,PS,PSH,PE,PB,PMB,Teardrop,Poire,Pera,Tropfen,梨形,水滴",
+        "oval": "O,OV,OVL,OB,OMB,Ovale,椭圆,椭圆形",
+        "emerald": "E,EM,EMR,EME,EMD,EC,Émeraude,Esmeralda,Smaragd,祖母绿",
+        "cushion": "C,CU,CUS,CUSH,CSH,CB,CMB,CUX,CX,CRC,CSC,RCRMB,RCSB,SCMB,SCX,Coussin,垫形",
+        "marquise": "M,MQ,MQB,MB,MAR,MRQ,MARQ,Marquis,Navette,马眼",
         "heart": "H,HS,HT,HB,HRT,MHRC,Coeur,Cœur,Herz,Corazón,心形",
-        "radiant": "R,RA,RAD,RN,RC,RDN,CRB,RCRB,CCRMB,CCSMB,Square Radiant,Sq Radiant,雷迪恩"
+        "radiant": "R,RA,RAD,RN,RC,RDN,CRB,RCRB,CCRMB,CCSMB,雷迪恩"
         ",Cut-Cornered Rectangular Modified Brilliant,Cut-Cornered Square Modified Brilliant"
         ",Cut-Cornered Rectangular Brilliant,Cut-Cornered Square Brilliant",
         "asscher": "A,AS,AC,ASH,Asher,Ascher,CSS,CSSC,Sq Emerald,Square Emerald,SQE,SQEM,SEM,SX"
@@ -211,7 +228,8 @@ LAB = Scale(
 YES_NO = Scale({"false": "No,N,0,Non,Nein,否", "true": "Yes,Y,1,Oui,Ja,是"})
 TREATED = Scale(
     {
-        "false": "No,N,0,None,Untreated,Natural,No Treatment,Not Treated,As Grown,Nil,None Known,None Detected",
+        "false": "No,N,0,None,Untreated,Natural,No Treatment,Not Treated,As Grown,Nil,None Known,None Detected"
+        ",None Indicated,NN,NT,Unenhanced,Natural Color,Not Applicable",
         "true": "Yes,Y,1,Treated",
     },
     otherwise=_any_treatment,

@@ -2,15 +2,18 @@
 
 import re
 
-from diamond_pricer.stones.numbers import CURRENCY_CODES, DecimalMark, is_blank, parse_number
+from diamond_pricer.stones.numbers import CURRENCY_CODES, CURRENCY_SYMBOLS, DecimalMark, is_blank, parse_number
 
+_NAMES = {"RS": "INR", "RUPEE": "INR", "RUPEES": "INR", "EURO": "EUR", "EUROS": "EUR", "STERLING": "GBP", "YEN": "JPY"}
+_NAMES |= {"円": "JPY", "YUAN": "CNY", "元": "CNY", "人民币": "CNY", "美元": "USD", "РУБ": "RUB"}
 # These patterns also run inside polars.
-CURRENCY = rf"(?i)(?:\b|_|\d)({CURRENCY_CODES}|RS)(?:\b|_|\d)|([A-Z]{{0,2}}\$|[€£₹¥])"
+CURRENCY = rf"(?i)(?:\b|_|\d)({CURRENCY_CODES}|{'|'.join(_NAMES)})(?:\b|_|\d)|([A-Z]{{0,2}}\$|[{CURRENCY_SYMBOLS}])"
 # A decimal mark before three digits, as in 4.500, is as often a mark between thousands.
 AMBIGUOUS = {mark: rf"^[^0-9.,]*[1-9][0-9]{{0,2}}[{mark}][0-9]{{3}}[^0-9.,]*$" for mark in ".,"}
 
 CURRENCY_SIGNS = {"US$": "USD", "C$": "CAD", "CA$": "CAD", "A$": "AUD", "AU$": "AUD", "HK$": "HKD", "S$": "SGD"}
-CURRENCY_SIGNS |= {"NZ$": "NZD", "R$": "BRL", "€": "EUR", "£": "GBP", "₹": "INR", "RS": "INR", "¥": "JPY"}
+CURRENCY_SIGNS |= {"NZ$": "NZD", "R$": "BRL", "€": "EUR", "£": "GBP", "₹": "INR", "¥": "JPY", "₪": "ILS"}
+CURRENCY_SIGNS |= {"₩": "KRW", "₽": "RUB", "฿": "THB", "RMB": "CNY", "NIS": "ILS", **_NAMES}
 _DOLLARS = frozenset({"USD", "CAD", "AUD", "NZD", "HKD", "SGD", "TWD", "MXN"})
 
 

@@ -7,9 +7,14 @@ from unicodedata import normalize
 DecimalMark = Literal[".", ","]
 
 # These patterns also run inside polars, so they keep to the syntax that both engines share.
-CURRENCY_CODES = "USD|EUR|GBP|INR|CAD|AUD|HKD|CHF|JPY|CNY|AED|ILS|SGD|ZAR|NZD|THB"
-UNITS = rf"(?i)^\s*(?:[A-Z]{{0,3}}[$€£₹¥]|{CURRENCY_CODES}|Rs\.?)\s*"
-UNITS += rf"|\s*(?:[$€£₹¥%]|cts?\.?|carats?|mm|{CURRENCY_CODES})?\s*$"
+CURRENCY_CODES = (
+    "USD|EUR|GBP|INR|CAD|AUD|HKD|CHF|JPY|CNY|AED|ILS|SGD|ZAR|NZD|THB"
+    "|SEK|NOK|DKK|PLN|CZK|HUF|RUB|KRW|TWD|MYR|IDR|VND|SAR|QAR|BRL|MXN|RMB|NIS"
+)
+CURRENCY_SYMBOLS = "€£₹¥₪₩₽฿"
+UNITS = rf"(?i)^\s*(?:[A-Z]{{0,3}}[${CURRENCY_SYMBOLS}]|{CURRENCY_CODES}|Rs\.?)\s*"
+# India closes a whole amount with /-.
+UNITS += rf"|\s*(?:[${CURRENCY_SYMBOLS}%]|cts?\.?|carats?|mm|/-|{CURRENCY_CODES})?\s*$"
 _SIZE = r"([0-9]{1,3}(?:[.,][0-9]{1,6})?|[.,][0-9]{1,6})"
 _BETWEEN = r"(?:\s*(?:mm)?\s*[-–x×*|/]\s*|\s+)"
 MEASUREMENTS = rf"(?i)^\s*{_SIZE}{_BETWEEN}{_SIZE}{_BETWEEN}{_SIZE}\s*(?:mm)?\s*$"
@@ -23,7 +28,7 @@ NUMBER = {
 }
 GROUPER = {mark: f"[{groupers}]" for mark, groupers in _GROUPERS.items()}
 
-_BLANKS = frozenset({"", "-", "--", "---", "–", "—", "n/a", "na", "n.a.", "#n/a", "null", "unknown", "?"})
+_BLANKS = frozenset({"", "-", "--", "---", "–", "—", "n/a", "na", "n.a.", "#n/a", "null", "n.a", "unknown", "?"})
 _LONGEST = 100
 
 

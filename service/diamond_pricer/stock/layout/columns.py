@@ -183,6 +183,9 @@ def _stands(name: str, match: Match, values: Values) -> bool:
         return False
     if name == "shape":
         return match.rank == 0 and not values.are_numbers
+    if name == "measurements" and values.are_numbers:
+        # A lone diameter.
+        return False
     return not _is_loose(name, match)
 
 

@@ -66,23 +66,9 @@ _OTHER_SUBJECTS = frozenset(
     {"crown", "pavilion", "pav", "girdle", "culet", "star", "half", "angle", "ratio", "inclusion", "black", "open"}
     | {"url", "link", "image", "img", "photo", "video", "file", "filename", "pdf", "comment", "comments", "symbols"}
     | {"country", "city", "location", "mine", "rough", "phone", "email", "address"}
-    | {
-        "pair",
-        "matching",
-        "side",
-        "metal",
-        "gold",
-        "ring",
-        "g",
-        "gram",
-        "grams",
-        "range",
-        "group",
-        "from",
-        "to",
-        "sort",
-    }
-    | {"quote", "score", "rank", "days"}
+    | {"pair", "matching", "side", "metal", "gold", "ring"}
+    | {"g", "gram", "grams", "kg", "lb", "lbs", "oz", "pts", "points", "cm", "inches", "package"}
+    | {"range", "group", "from", "to", "sort", "quote", "score", "rank", "days"}
 )
 _UNITS = {"mm": ("measurements", "x", "y", "z"), "%": ("depth", "table", "discount")}
 _FILLERS = frozenset({"of", "in", "the", "at", "mm", "%", "?", "$"})

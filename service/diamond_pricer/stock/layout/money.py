@@ -8,7 +8,7 @@ OTHER_TERMS_RANK = 3
 _PRICE = frozenset({"price", "asking", "ask", "rate", "$"})
 _TOTAL = frozenset({"total", "amount", "value"})
 _LIST = frozenset({"rap", "list", "base"})
-DISCOUNT = frozenset({"discount", "back", "off"})
+DISCOUNT = frozenset({"discount", "back", "off", "less", "down"})
 _FINAL = frozenset({"final", "net", "discounted", "after"})
 _OTHER_TERMS = frozenset({"cash", "memo", "index", "cod", "wire", "retail"})
 # Money that nobody is asked to pay for the stone today.
@@ -22,14 +22,38 @@ _NOT_ASKED = frozenset(
 _QUALIFIERS = frozenset({"incl", "including", "excl", "excluding", "ex", "before", "now"})
 # IDEX's asking price per carat and total price.
 _CODES = {"ap": "price_per_carat", "tp": "total_price"}
-_NEUTRAL = frozenset({"carat", "per", "p", "c", "pr", "%", "rapnet", "sale", "sales", "selling", "sell", "sold", "our"})
-WORDS = _PRICE | _TOTAL | _LIST | DISCOUNT | _FINAL | _OTHER_TERMS | _NOT_ASKED | _QUALIFIERS | _NEUTRAL | {"cents"}
+# Alone, one of these heads a price.
+_TERMS_OF_SALE = frozenset({"sell", "selling", "wholesale"})
+_NEUTRAL = _TERMS_OF_SALE | frozenset(
+    {
+        "carat",
+        "per",
+        "p",
+        "c",
+        "pr",
+        "%",
+        "rapnet",
+        "cents",
+        "sale",
+        "sales",
+        "sold",
+        "our",
+        "special",
+        "offer",
+        "promo",
+    }
+)
+WORDS = _PRICE | _TOTAL | _LIST | DISCOUNT | _FINAL | _OTHER_TERMS | _NOT_ASKED | _QUALIFIERS | _NEUTRAL
 
 
 def money_fields(words: frozenset[str]) -> dict[str, int]:
     """The fields of money that these words may name, each with its rank. A currency among them is written `$`."""
     if len(words) == 1 and words <= _CODES.keys():
         return {_CODES[min(words)]: 1}
+    if len(words) == 1 and words <= _TERMS_OF_SALE:
+        return {"price": OTHER_TERMS_RANK}
+    if words == {"%"}:
+        return {"discount": OTHER_TERMS_RANK}
     if words & _NOT_ASKED - ({"tax", "buy"} if words & _QUALIFIERS else set()):
         return {}
     rank = OTHER_TERMS_RANK if words & _OTHER_TERMS else 0 if words & _FINAL else 1
@@ -50,6 +74,11 @@ def states_basis(words: frozenset[str]) -> bool:
     return "total" in words or _says_per_carat(words) or words <= _CODES.keys()
 
 
+def names_price(words: frozenset[str]) -> bool:
+    """An Amount, a Total or a Value may be of anything."""
+    return bool(words & _PRICE) or _says_per_carat(words)
+
+
 def _says_per_carat(words: frozenset[str]) -> bool:
     if words >= {"p", "per", "c"}:
         return True
@@ -63,6 +92,8 @@ def _asking(words: frozenset[str], rank: int) -> dict[str, int]:
         return {}
     if "total" in words or words >= {"per", "stone"}:
         return {"total_price": rank}
+    if "rate" in words and words & _FINAL:
+        return {"price_per_carat": rank}
     if words & _TOTAL or "final" in words:
         return {"total_price": rank if rank != 1 and words & _TOTAL else max(rank, 2)}
     if words & {"rapnet", "cash", "rate"}:

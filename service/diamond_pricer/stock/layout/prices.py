@@ -30,7 +30,9 @@ _USUAL_BASIS = {
 }
 # Log odds: 20 to 1 settles a bare Price, and 400 to 1 puts what a name usually means in doubt.
 _SETTLING_ODDS, _OVERRULING_ODDS = 3, 6
-_PRICES_IN = r"(?i)\b(?:currency|(?:prices?|amounts?|values?|rates?)(?: \w+){0,3} in)\b\W*(\S+)"
+_PRICES_IN = r"(?i)\b(?:currency|(?:prices?|amounts?|values?|rates?)(?: \w+){0,3},? in)\b[^\w$€£₹¥]*(\S+)"
+# With no amount after it, which would make it the list's average.
+_PRICES_PER_CARAT = r"(?i)\b(?:prices|rates)(?: (?:are|quoted|shown|in \S+))* per (?:carat|ct)\b(?!\W*\d)"
 
 
 @dataclass(frozen=True)
@@ -58,10 +60,19 @@ def file_decimal_mark(columns: Columns, sample: pl.DataFrame) -> DecimalMark:
     return "," if marks.count({","}) > marks.count({"."}) else "."
 
 
-def currency_in_titles(titles: Sequence[str]) -> str | None:
-    """As in "All prices in EUR". A currency that a title only mentions may be that of an exchange rate."""
-    named = {header_currency(found) for title in titles for found in re.findall(_PRICES_IN, title)} - {None, "$"}
-    return named.pop() if len(named) == 1 else None
+@dataclass(frozen=True)
+class Terms:
+    """What holds for the prices whose own headers and cells don't say."""
+
+    currency: str | None
+    per_carat: bool
+
+    @classmethod
+    def read(cls, titles: Sequence[str], currency: str | None) -> "Terms":
+        """As in "All prices per carat, in EUR". A currency that is only mentioned may be that of an exchange rate."""
+        named = {header_currency(found) for title in titles for found in re.findall(_PRICES_IN, title)} - {None, "$"}
+        per_carat = any(re.search(_PRICES_PER_CARAT, title) for title in titles)
+        return cls(currency or (named.pop() if len(named) == 1 else None), per_carat)
 
 
 @dataclass(frozen=True)
@@ -73,8 +84,7 @@ class PriceFinder:
     stones: StoneRows
     options: ReadingOptions
     decimal: DecimalMark
-    # Of the prices that name none.
-    currency: str | None
+    terms: Terms
 
     def settle(self) -> PriceLayout:
         columns, carat = self.columns, self.stones.values["carat"]
@@ -95,7 +105,7 @@ class PriceFinder:
             if basis:
                 settled[name] = replace(column, per_carat=basis == "per-carat")
         unsettled = [name for name in found if name not in settled and self._is_filled(found[name])]
-        if unsettled and not any(map(self._is_filled, settled.values())):
+        if unsettled and not doubt and not any(map(self._is_filled, settled.values())):
             cause = f"The file doesn't show whether {columns.header(unsettled[0])} is the total or the price per carat."
             doubt = Note(cause=cause, remedy=remedy("price_basis", PRICE_BASES))
         doubt = self._disagreement(settled) or doubt
@@ -112,16 +122,19 @@ class PriceFinder:
         for name in unsettled:
             likelier = replace(found[name], per_carat=self._log_odds_of_totals(found[name]) < 0)
             totals.append(np.minimum(likelier.totals(self.sample, carat), found[name].net_amounts(self.sample)))
-        reader = PriceReader(() if doubt else tuple(sources), list_column, columns.place.get("currency"), self.currency)
+        reader = self._reader([] if doubt else sources, list_column)
         highest = np.fmax.reduce([np.full(len(carat), np.nan), *totals])
         currency = self._likely_currency(list(found.values()))
         absence = None if found else self._absence(list_name)
         return PriceLayout(reader, why, passed_over, doubt, absence, self._overruled(settled), highest, currency)
 
+    def _reader(self, sources: Sequence[PriceColumn], list_column: PriceColumn | None = None) -> PriceReader:
+        return PriceReader(tuple(sources), list_column, self.columns.place.get("currency"), self.terms.currency)
+
     def _likely_currency(self, sources: Sequence[PriceColumn]) -> str | None:
         """That of most of the sample's prices."""
-        reader = PriceReader(tuple(sources), None, self.columns.place.get("currency"), self.currency)
-        named = reader.read(self.sample, self.stones.values["carat"], self.stones.messages).currency.drop_nulls()
+        prices = self._reader(sources).read(self.sample, self.stones.values["carat"], self.stones.messages)
+        named = prices.currency.drop_nulls()
         return named.mode().sort()[0] if len(named) else None
 
     def _column(self, name: str) -> PriceColumn:
@@ -143,12 +156,16 @@ class PriceFinder:
         """Those on the plainest terms and in one currency, and the notes on the others."""
         found = {name: self._column(name) for name in PRICES if name in self.columns.place}
 
-        def standing(name: str) -> tuple[bool, bool]:
-            match = meanings(self.columns.headers[found[name].place]).get(name)
+        def standing(name: str) -> tuple[bool, bool, bool]:
+            header = self.columns.headers[found[name].place]
+            match = meanings(header).get(name)
+            # As Deposit Amount and Total Views are.
+            is_vague = match is not None and match.among_other_words and not money.names_price(header_words(header))
             other_terms = match is not None and match.rank >= money.OTHER_TERMS_RANK
             is_foreign = found[name].currency not in (None, "$", self.options.currency or "USD")
             # A column that names no currency shares its neighbour's, unless the amounts show otherwise.
-            return other_terms, is_foreign and self._differs_from_rest(name, found)
+            differs = (is_foreign or is_vague) and self._differs_from_rest(name, found)
+            return other_terms, is_vague and differs, is_foreign and differs
 
         filled = [name for name in found if self._is_filled(found[name])]
         if len(filled) < 2 or self.options.columns.keys() & PRICES:
@@ -198,6 +215,8 @@ class PriceFinder:
             return basis, None if basis == usual else reason
         if usual and others:
             return usual, None
+        if name == "price" and self.terms.per_carat and not others:
+            return "per-carat", "as the title says"
         if header_key(self.columns.headers[found[name].place]) == "priceusd":
             usual = "total"
         odds = self._log_odds_of_totals(found[name])

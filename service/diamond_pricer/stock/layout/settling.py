@@ -8,8 +8,9 @@ import polars as pl
 
 from diamond_pricer.errors import ColumnReading, Note, StockFileError, remedy
 from diamond_pricer.stock.layout.columns import Columns, choose_column, find_columns, likely_columns, listed
+from diamond_pricer.stock.layout.list_prices import with_list_price
 from diamond_pricer.stock.layout.market import too_cheap_for_natural
-from diamond_pricer.stock.layout.prices import PriceFinder, PriceLayout, file_decimal_mark
+from diamond_pricer.stock.layout.prices import PriceFinder, PriceLayout, Terms, file_decimal_mark
 from diamond_pricer.stock.options import ReadingOptions
 from diamond_pricer.stock.rows import cells
 from diamond_pricer.stock.rows.claims import Claims
@@ -53,11 +54,11 @@ def settle_layout(
     headers: Sequence[str],
     sample: pl.DataFrame,
     heading: Heading,
-    currency: str | None,
+    terms: Terms,
     options: ReadingOptions,
     task: Task,
 ) -> Layout:
-    """`heading` is what stands above the header, and `currency` that of the prices that name none."""
+    """`heading` is what stands above the header."""
     columns = find_columns(headers, sample, options)
     if "carat" in columns.place:
         others = find_dividers(sample, columns).headers
@@ -65,11 +66,12 @@ def settle_layout(
             sample = sample.head(end)
             columns = find_columns(headers, sample, options)
     _require_columns(columns, sample, task)
+    columns = with_list_price(columns, sample, options.columns)
     reader = StoneReader(columns, KindReader.settle(columns, sample), options.origin, task)
     sections = find_dividers(sample, columns).sections(sample.height, heading)
     stones = reader.read(sample, sections, np.zeros(sample.height, np.int64))
     decimal = file_decimal_mark(columns, sample)
-    finder = PriceFinder(columns, sample, stones, options, decimal, currency)
+    finder = PriceFinder(columns, sample, stones, options, decimal, terms)
     prices = finder.settle()
     doubt = _origin_doubt(finder, prices, heading) if task == "price" and options.origin is None else None
     used = {name: place for name, place in columns.place.items() if name not in prices.passed_over}

@@ -14,6 +14,7 @@ from diamond_pricer.stock.rows.claims import Claim, claims_of, is_denial
 from diamond_pricer.stones import grades
 from diamond_pricer.stones.fields import GRADES, NUMBERS
 from diamond_pricer.stones.kinds import Floats
+from diamond_pricer.stones.money import currency_in
 from diamond_pricer.stones.numbers import is_blank, parse_measurements, parse_number, parse_size
 
 # A column's commonest values speak for it.
@@ -148,7 +149,7 @@ _TESTS: dict[str, Callable[[str], object]] = {
     "discount": _is_percentage,
     "quantity": lambda cell: re.fullmatch(r"(?i)\d{1,5}([.,]0+)?( ?pcs?)?", cell),
     "report_number": lambda cell: re.search(r"\d{5}", cell),
-    "currency": lambda cell: re.fullmatch(r"[A-Za-z]{3}|\w{0,2}[$€£₹¥]|Rs\.?", cell),
+    "currency": lambda cell: re.fullmatch(r"[A-Za-z]{3}", cell) or currency_in(cell),
     "date": _DATE.match,
 }
 # A value that no other kind of column holds. The letters N, F, M, G and P are shared by many.
@@ -159,6 +160,6 @@ _SIGNS = {
     "fluorescence": r"^(faint|fnt|strong|stg)",
     "lab": r"^(GIA|IGI|HRD|AGS|EGL|GCAL)\b\D*$",
     "measurements": r"\d[.,]\d+\s*[-x×*]\s*\d+[.,]\d",
-    "origin": r"natural|mined|grown|^CVD$",
+    "origin": r"natural|mined|grown|^(CVD|LGD?|Lab)$",
     "cut": r"^(EX|VG|excellent|very good|ideal)",
 }

@@ -43,6 +43,7 @@ _SPELLINGS = {
     "amount": "amt montant importe importo betrag bedrag сумма стоимость סכום 金额 金額",
     "value": "val valeur valor valore wert",
     "discount": "disc dis dsc discounts remise descuento sconto rabatt скидка הנחה 折扣 退点",
+    "net": "netto neto nett",
     "rap": "rapaport rapp",
     "per": "/ par por pro за",
     "per carat": "לקראט",

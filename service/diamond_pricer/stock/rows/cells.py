@@ -20,10 +20,12 @@ def as_text(cells: pl.Series) -> pl.Series:
 
 
 def distinct(cells: pl.Series) -> tuple[list[str], Places]:
-    """Each different text, and which of them each cell holds."""
+    """Each different text, and which of them each cell holds. Data frames write a blank cell as nan."""
     text = as_text(cells).fill_null("")
     values = text.unique()
-    return values.to_list(), text.cast(pl.Enum(values)).to_physical().to_numpy().astype(np.intp)
+    return values.replace(["nan", "NaN"], "").to_list(), text.cast(pl.Enum(values)).to_physical().to_numpy().astype(
+        np.intp
+    )
 
 
 def different_words(text: pl.Series) -> pl.Series:
@@ -47,6 +49,11 @@ def as_column(cells: pl.Series, numbers: Floats | None = None) -> Column:
 def sizes(cells: pl.Series) -> Floats:
     """Weights, millimetres and percentages. None reaches a thousand, so a comma can only be a decimal mark."""
     return _numbers(cells, ".", lambda text: _under(_bare(text).str.replace(",", ".", literal=True), "."))
+
+
+def counts(cells: pl.Series) -> Floats:
+    """Of stones, as in `2`, `2 pcs` or `x2`."""
+    return sizes(cells.str.extract(r"(\d+(?:[.,]\d+)?)") if cells.dtype == pl.String else cells)
 
 
 def percentages(cells: pl.Series) -> Floats:

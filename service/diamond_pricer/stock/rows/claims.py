@@ -27,7 +27,7 @@ class Claim(IntFlag):
 
 # The patterns are for text in lower case, with one space between words.
 _LAB_GROWN = (
-    r"\blab(?:oratory)?\.?\s*(?:grown|growth|created|made|diamonds?|cultured)\b|\bman ?made\b|\blgd\b|\bcvd\b"
+    r"\blab(?:oratory)?\.?\s*(?:grown|growth|created|made|diamonds?|cultured)\b|\bman ?made\b|\b(?:lgdr?|cvd)\d*\b"
     r"|\b(?:created|cultured|cultivated) diamonds?\b|\bhpht (?:grown|growth)\b|\bas grown\b|chemical vapou?r"
     r"|\bs[yi]nth?[eé]ti[ckqs][a-zé]*|\bde (?:synth[eè]se|laboratoire|laboratorio)\b"
     r"|\b(?:grown|created|made) in (?:a |the )?lab|\blabor ?diamant[a-zé]*|\bim labor\b"
@@ -60,12 +60,19 @@ _PATTERNS = {
     Claim.SEVERAL: _SEVERAL,
     Claim.FANCY: _FANCY,
 }
+_JEWEL = r"(?:ring|earring|stud|pendant|necklace|bracelet)s?"
 # Elsewhere these are too short to trust: LG is also light green, and CZ a country.
 _IN_DESCRIPTIONS = {
     Claim.LAB_GROWN: r"^(?:lg|lab|labo|labor|grown)$|\b(?:igi|gia|gcal|hrd)\W?lg\b"
-    r"|\blg\W?(?:\d{4}|diamond|stone|stock|list|inventory)",
-    Claim.TREATED: r"\bce(?:$|[,;)])",
-    Claim.NOT_DIAMOND: r"\bcz\b|^(?:\w+ )?(?:sapphire|ruby|topaz|spinel|quartz|morganite|glass|gemstone)s?$",
+    r"|(?:\blg\W?|^lab )(?:\d{4}|[\d.]+ ?ct|diamond|stone|stock|list|inventory)"
+    # The last step of a shop's category.
+    r"|> ?(?:lab|lg)$",
+    # KM is a way of drilling.
+    Claim.TREATED: r"\bce(?:$|[,;)])|^km$",
+    Claim.NOT_DIAMOND: r"\bcz\b|^(?:\w+ )?(?:sapphire|ruby|topaz|spinel|quartz|morganite|glass|gemstone)s?$"
+    r"|^(?:rough|uncut|raw) diamond"
+    rf"|^(?:(?:diamond|engagement|wedding|solitaire|stud|tennis) )*{_JEWEL}$"
+    rf"|\b(?:\d\d ?kt?|gold|platinum)\b.{{0,40}}\b{_JEWEL}\b|\b{_JEWEL} in (?:\d\d ?kt?|platinum)\b",
 }
 # Natural is also the name of an inclusion, so it counts only where nothing else is said.
 _LONGEST_HEADING = 200
@@ -92,6 +99,7 @@ _DENIED = "|".join(
     (
         rf"{_NEGATION} (?:[a-z]+ ?(?:or|nor|/) ?)?{_BETWEEN}{_LIST}",
         rf"{_LIST} ?[:=?]? ?(?:no|n|none|false|0|nil|n/a|free|negative|tested|screened|no(?:t|ne) detected){_ENDS}",
+        rf"\bpassed {_LIST} (?:screen|test)\w*",
         rf"\b(?:also|available) (?:available )?(?:in|as) {_LIST}",
         rf"{_LIST}(?: \w+)? (?:also available|(?:available )?on request)",
         # Reports say this of most lab-grown stones.
@@ -100,7 +108,7 @@ _DENIED = "|".join(
     )
 )
 # Of a link, only the plain words of its path count. Its host and its random letters say nothing of one stone.
-_LINK = r"(?i)(?:https?://|www\.)[^/\s]*(?:\S*?(lab.?grown|lab.?created|moissanite|\blg\d{7,}))?\S*"
+_LINK = r"(?i)(?:https?://|www\.)[^/\s]*(?:\S*?(lab.?grown|lab.?created|lab.diamond|moissanite|\blg\d{7,}))?\S*"
 _GAP = r"[ \t\xa0\u200b_\-–—]"
 
 # Every match of `_PATTERNS` holds one of these, however it was typed. polars finds them quickly.

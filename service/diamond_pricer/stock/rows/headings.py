@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from diamond_pricer.stock.rows.claims import Claim, claims_of, is_denial
+from diamond_pricer.stones.grades import SHAPE
 
 _ORIGINS = Claim.NATURAL | Claim.LAB_GROWN
 # "Rose" and "square" are too common as words.
@@ -13,7 +14,12 @@ SHAPE_NAMED = r"(?i)\b(round|princess|pear|oval|emerald|cushion|marquise|radiant
 _LEGEND = re.compile(
     r"(?i)^\s*\S{1,4}\s*(?<!=)=(?!=)|^\s*[*†]+[^*†]+$|\b(?:marked|denotes?|indicates?|unless|except)\b"
 )
-_STOCK_WORDS = r"\b(?:cut|shaped?s?|brilliants?|diamonds?|stones?|stock|list|natural|lab|grown|cts?)\b"
+_STOCK_WORDS = (
+    r"\b(?:cut|shaped?s?|brilliants?|diamonds?|stones?|stock|list|inventory|prices?|loose|certified|natural|lab|grown"
+    r"|cts?|gia|igi|hrd|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:r?uary|ch|il|e|y|ust|t?ember|ober)?)\b"
+)
+# The codes that could be nothing else as the name of a sheet or a section.
+_SHAPE_CODES = ("RD", "RBC", "OV", "MQ", "PS", "EM", "CU", "RAD")
 _FANCY_COLORS = r"\bfancy\W*(?:colou?r(?:ed|s)?|yellows?|pinks?|blues?|browns?)\b"
 _LONGEST = 500
 
@@ -56,6 +62,8 @@ def read_heading(text: str) -> Heading:
         claims |= Claim.NATURAL
     if _names_only(_FANCY_COLORS, text):
         claims |= Claim.FANCY
+    if text.strip().upper() in _SHAPE_CODES:
+        return Heading(claims, SHAPE.name(SHAPE.rank(text) or 0))
     shapes = {shape.lower() for shape in re.findall(SHAPE_NAMED, text)}
     return Heading(claims, shapes.pop() if len(shapes) == 1 and _names_only(SHAPE_NAMED, text) else None)
 

@@ -29,7 +29,7 @@ _YES_AND_NO = {
 }
 _DESCRIBING = frozenset(
     {"type", "kind", "category", "material", "gem", "gemstone", "product", "description", "desc", "title", "section"}
-    | {"comment", "comments", "remark", "remarks", "note", "notes"}
+    | {"comment", "comments", "remark", "remarks", "note", "notes", "tags"}
 )
 _OF_REPORT = frozenset({"lab", "report", "certificate", "inscription"})
 # Where a stone was mined or cut, and its type by nitrogen. None of these says how it came to be.
@@ -37,6 +37,7 @@ _PLACES = re.compile(
     r"(?i)africa|angola|antwerp|arctic|argyle|australia|belgi|botswan|brazil|canad|china|congo|dubai|ghana|guinea|guyana"
     r"|india|israel|lesotho|liberia|mumbai|namibi|russi|sierra leone|surat|tanzania|united|venezuela|zimbabwe"
     r"|alrosa|de ?beers|diavik|ekati|rio tinto|\bdtc\b|\bmine\b|mixed|multiple|various|other|conflict|recycled|^none$"
+    r"|kimberley|rough|responsib|ethical|^(?:ago|aus|bwa|can|ind|lso|nam|rus|sle|zaf|zwe)$"
     r"|^(?:ao|au|be|br|bw|ca|cd|cn|il|in|ls|ru|sl|us|usa|za|rsa|drc|zw)$|^(?:type )?ii?[ab]+$|^(?:loose )?diamonds?$"
 )
 _ORIGIN_CODES = {"N": Claim.NATURAL, "ND": Claim.NATURAL, "L": Claim.LAB_GROWN}
@@ -75,7 +76,7 @@ class KindReader:
         for claims in self._search(frame):
             said |= claims & ~Claim.NATURAL.value
         if (quantity := self.columns.of(frame, "quantity")) is not None:
-            said |= (cells.sizes(quantity) > 1) * Claim.SEVERAL.value
+            said |= (cells.counts(quantity) > 1) * Claim.SEVERAL.value
 
         def where(claim: Claim, claims: Claims) -> Mask:
             return np.asarray(claims & claim.value > 0)
@@ -90,7 +91,7 @@ class KindReader:
         for claim, message in (
             (
                 Claim.NOT_DIAMOND,
-                Message("unsupported", "not_a_diamond", None, "The file says that this is no diamond."),
+                Message("unsupported", "not_a_diamond", None, "The file says that this is no loose, polished diamond."),
             ),
             (Claim.SEVERAL, Message("unsupported", "several_stones", "quantity", _PARCEL)),
         ):
@@ -194,6 +195,9 @@ def _read_cell(text: str, name: str, mixed: bool) -> Claim | None:
 
 
 def _read_treatment(text: str, claims: Claim) -> Claim | None:
+    if text.strip().upper() == "HPHT":
+        # Feeds of lab-grown stones give the way of growing in this column.
+        return Claim.HPHT
     if (treated := grades.TREATED.rank(text)) is not None:
         return claims & ~Claim.HPHT | Claim.TREATED if treated else claims & Claim.LAB_GROWN
     # A column of treated colours gives the colour that the stone was made.

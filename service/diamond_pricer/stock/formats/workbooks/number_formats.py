@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from functools import lru_cache, partial
 
-from diamond_pricer.stones.numbers import CURRENCY_CODES
+from diamond_pricer.stones.numbers import CURRENCY_CODES, CURRENCY_SYMBOLS
 
 Shower = Callable[[float], str]
 
@@ -17,7 +17,7 @@ BUILT_IN |= dict.fromkeys([*range(18, 22), *range(32, 36), 45, 47], "h")
 
 # Quoted text, an escaped or padding character, and a colour, condition or locale in brackets.
 _LITERAL = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]')
-_CURRENCY = re.compile(rf"[€£₹¥]|\b(?:{CURRENCY_CODES}|Rs)\b|(?<![A-Za-z])[A-Z]{{1,2}}\$")
+_CURRENCY = re.compile(rf"[{CURRENCY_SYMBOLS}]|\b(?:{CURRENCY_CODES}|Rs)\b|(?<![A-Za-z])[A-Z]{{1,2}}\$")
 _LONGEST_FORMAT = 255
 
 
