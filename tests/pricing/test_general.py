@@ -133,6 +133,19 @@ def test_what_it_refuses(pricer, change, code):
     assert [fault["code"] for fault in refused.value.faults] == [code]
 
 
+def test_a_model_that_lacks_a_market_says_how_to_add_it():
+    (refused,) = quotes(model_from(5), [YELLOW])
+    assert str(refused).endswith("of this origin. Train on five such stones, or ask for bundled-market.")
+
+
+def test_a_white_stone_is_not_asked_for_a_hue_where_only_fancy_ones_are_priced():
+    yellow = pl.DataFrame([YELLOW | {"carat": n / 10, "total_price": 80 * n**2} for n in range(6, 16)])
+    stock, registry = merge_frame(yellow, ReadingOptions(), name="stock", sha256=""), Registry.open()
+    model = train_candidate(registry, prepare(registry, stock, Recipe()), Recipe()).trained.model
+    (refused,) = quotes(model, [STONE])
+    assert [fault["code"] for fault in refused.faults] == ["only_fancy_colors"]
+
+
 def test_shape_and_fancy_colour_are_parts_of_their_own(pricer):
     why = pricer.explain(YELLOW | {"shape": "oval"}, GENERAL)
     parts = {part["factor"]: part for part in why["parts"]}

@@ -11,6 +11,7 @@ from diamond_pricer.stones.fields import COLUMN, RANKS
 from diamond_pricer.stones.messages import Message
 
 _TRAIN = "Train a model on stock that has such stones."
+_TRAIN_OR_ASK = "Train on five such stones, or ask for bundled-market."
 GENERAL_MARKET = Message(
     "ok", "general_market", None, "A general market price. For your own market, train on five or more of your prices."
 )
@@ -41,6 +42,8 @@ def messages_for(manifest: Manifest, market: int, words: Sequence[float]) -> tup
     flags = raised(manifest.onnx.flags, words)
     # An off-scale grade is also below every grade seen, which would only confuse.
     off_scale = {flag.field for flag in flags if flag.code in ("treated", "fancy_color")}
+    # So would asking a white stone for its hue.
+    has_only_fancy = any(flag.code == "only_fancy_colors" for flag in flags)
     messages = [
         Message(
             "unsupported" if flag.refuses else "ok",
@@ -50,6 +53,7 @@ def messages_for(manifest: Manifest, market: int, words: Sequence[float]) -> tup
         )
         for flag in flags
         if not (flag.code == "grade_below_data" and flag.field in off_scale)
+        and not (flag.code == "no_hue" and has_only_fancy)
     ]
     refusals = [message for message in messages if message.status != "ok"]
     return tuple(refusals or ([GENERAL_MARKET, *messages] if manifest.general else messages))
@@ -62,24 +66,27 @@ def _wording(flag: Flag, manifest: Manifest, support: Support) -> tuple[str, str
     if field == "origin":
         priced = list(dict.fromkeys(origin for market in manifest.support for origin in market.origins))
     basis = "by assumption" if manifest.general else "from the general market, at your level"
+    # A model that starts from the general one needs few stones of a market to add it.
+    other_market = flag.code in ("unseen_origin", "fancy_color", "only_fancy_colors")
+    advice = _TRAIN_OR_ASK if other_market and manifest.starts_from else _TRAIN
     match flag.code:
         case "treated":
             return "Treated stones are not priced: they sell far below untreated ones.", "an untreated stone"
         case "fancy_color":
-            return f"The model has no fancy colours of this origin. {_TRAIN}", "a colour from D to Z"
+            return f"The model has no fancy colours of this origin. {advice}", "a colour from D to Z"
         case "only_fancy_colors":
-            return f"The model has only fancy colours of this origin. {_TRAIN}", "a fancy colour"
+            return f"The model has only fancy colours of this origin. {advice}", "a fancy colour"
         case "no_hue":
             return "A fancy colour is priced by its hue. Give fancy_color.", "a hue, such as Yellow"
         case "unseen_shape" | "unseen_origin" | "unseen_hue":
             what = flag.code.removeprefix("unseen_")
             known = ", ".join(support.priced("hue") if what == "hue" else priced)
-            return f"The model has not seen this {what}, only {known}. {_TRAIN}", known
+            return f"The model has not seen this {what}, only {known}. {advice}", known
         case "grade_below_data":
-            return f"The worst {field} that the model has seen is {priced[0]}. {_TRAIN}", f"{priced[0]} or better"
+            return f"The worst {field} that the model has seen is {priced[0]}. {advice}", f"{priced[0]} or better"
         case "weight_outside_data":
             weights = "{:g} to {:g} ct".format(*support.carat)
-            return f"The model answers for {weights} only. {_TRAIN}", weights
+            return f"The model answers for {weights} only. {advice}", weights
         case "grade_above_data":
             return f"Priced as {field} {priced[-1]}, the best that the model has seen.", None
         case "grade_beyond_seen":
