@@ -49,7 +49,8 @@ def quote_frame(
         "asking_gap": np.where(quotes.asking_ratio >= 0, asking_gap(stones.asking, money["price"]), np.nan),
         "list_discount": _list_discount(stones, money["price"], manifest.currency),
     }
-    return pl.DataFrame({f"quote_{name}": column for name, column in columns.items()}, nan_to_null=True)
+    # Given the arrays themselves, a frame would start threads to convert them.
+    return pl.DataFrame([pl.Series(f"quote_{name}", column, nan_to_null=True) for name, column in columns.items()])
 
 
 def asking_gap(asking: Floats, price: Floats) -> Floats:
