@@ -34,7 +34,7 @@ def quote_frame(
 ) -> pl.DataFrame:
     manifest, outputs, ok = price_model.manifest, quotes.outputs, quotes.messages.having("ok")
     money = {name: np.where(ok, outputs[name], np.nan) for name in ("price", "price_per_carat", "low", "high")}
-    columns = {
+    columns: dict[str, Floats | pl.Series] = {
         **money,
         "confidence": _words(CONFIDENCE, outputs["doubt"], ok),
         "asking_ratio": quotes.asking_ratio,

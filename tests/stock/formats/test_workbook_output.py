@@ -91,6 +91,15 @@ def test_quotes_stand_beside_their_own_stones(client):
     ]
 
 
+def test_a_long_sheet_keeps_each_quote_beside_its_stone(client):
+    listed = "carat,color,clarity\n" + "".join(f"{0.3 + n / 2000:.4f},G,VS2\n" for n in range(4100))
+    expected = pl.read_csv(post(client, listed.encode()).content).select("carat", "quote_price").rows()
+    new = priced(client, listed.encode())
+    for content in (new, priced(client, new)):
+        sheet = loaded(content).active
+        assert list(zip(column(sheet, "carat"), column(sheet, "quote_price"), strict=True)) == expected
+
+
 def test_scoring_again_replaces_the_quotes_and_keeps_what_was_added(client):
     book = loaded(priced(client, saved(new_book(Stock=[HEADER, *STONES]))))
     sheet, width = book["Stock"], book["Stock"].max_column

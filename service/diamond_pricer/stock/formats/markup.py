@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import IO, AnyStr
-from xml.etree.ElementTree import Element, XMLPullParser
+from xml.etree.ElementTree import Element, TreeBuilder, XMLParser, XMLPullParser
 from xml.parsers import expat
 
 from diamond_pricer.errors import StockFileError
@@ -14,15 +14,43 @@ _CHUNK = 16_384
 def elements(file: IO[AnyStr]) -> Iterator[Element]:
     """Each element as it ends, the root last. Clear those that are done with, and memory stays small."""
     parser: XMLPullParser[Element] = XMLPullParser()
-    prolog = _Prolog()
-    while chunk := file.read(_CHUNK):
-        prolog.check(chunk)
+    for chunk in _chunks(file):
         parser.feed(chunk)
         for _, element in parser.read_events():  # type: ignore[misc]
             yield element  # type: ignore[misc]
     parser.close()
     for _, element in parser.read_events():  # type: ignore[misc]
         yield element  # type: ignore[misc]
+
+
+def grandchildren(file: IO[AnyStr]) -> Iterator[Element]:
+    """Those of the root, each once it is whole. Quicker than `elements`, as what they hold passes unseen."""
+    builder = TreeBuilder()
+    # The root grows inside this, where it can be reached before it ends.
+    document, parser = builder.start("document", {}), XMLParser(target=builder)
+    for chunk in _chunks(file):
+        parser.feed(chunk)
+        for root in document:
+            for child in _take_ended(root):
+                yield from child
+            for child in root:
+                yield from _take_ended(child)
+    parser.close()
+    yield from document.iterfind("*/*/*")
+
+
+def _take_ended(parent: Element) -> list[Element]:
+    """Removes all but the last child, which may still be growing."""
+    ended = parent[:-1]
+    del parent[:-1]
+    return ended
+
+
+def _chunks(file: IO[AnyStr]) -> Iterator[AnyStr]:
+    prolog = _Prolog()
+    while chunk := file.read(_CHUNK):
+        prolog.check(chunk)
+        yield chunk
 
 
 def root_of(file: IO[AnyStr]) -> Element:

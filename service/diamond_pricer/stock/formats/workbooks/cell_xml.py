@@ -1,6 +1,6 @@
 """Writes whole columns of cells as a sheet's XML. No cell is ever a formula."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import polars as pl
@@ -15,6 +15,8 @@ MONEY, CENTS = "#,##0", "#,##0.00"
 _MOST_DECIMALS = 9
 NUMBER_FORMATS = [f"{whole}.{'0' * n}".rstrip(".") for whole in ("0", "#,##0") for n in range(_MOST_DECIMALS + 1)]
 
+# A row's XML is many times the size of its values.
+_ROWS_JOINED_AT_ONCE = 2000
 _LONGEST_CELL = 32_767
 # A spreadsheet shows longer numbers, such as those of reports, as 1.2E+10, and keeps only 15 digits.
 _MOST_WHOLE_DIGITS, _MOST_DIGITS = 10, 15
@@ -36,10 +38,13 @@ class CellWriter:
     prefix: str = ""
     decimal: DecimalMark = "."
 
-    def cells(self, rows: pl.Series, frame: pl.DataFrame, columns: Mapping[int, Column]) -> pl.Series:
-        """The cells of each row. `columns` has the sheet's column for each of the frame's, in rising order."""
-        endings = [self._endings(cells, column) for cells, column in zip(frame, columns.values(), strict=True)]
-        return self._joined(rows, dict(zip(columns, endings, strict=True)))
+    def cells(self, rows: pl.Series, frame: pl.DataFrame, columns: Mapping[int, Column]) -> Iterator[tuple[int, bytes]]:
+        """Each row's number and cells. `columns` has the sheet's column for each of the frame's, in rising order."""
+        endings = {n: self._endings(cells, column) for cells, (n, column) in zip(frame, columns.items(), strict=True)}
+        for start in range(0, len(rows), _ROWS_JOINED_AT_ONCE):
+            part = slice(start, start + _ROWS_JOINED_AT_ONCE)
+            joined = self._joined(rows[part], {number: cells[part] for number, cells in endings.items()})
+            yield from zip(rows[part].to_list(), joined.cast(pl.Binary).to_list(), strict=True)
 
     def header(self, row: int, columns: Mapping[int, Column], style: str) -> str:
         headers = pl.Series([column.header for column in columns.values()], dtype=pl.String)

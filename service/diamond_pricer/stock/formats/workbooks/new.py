@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from html import escape
+from itertools import islice
 from typing import BinaryIO
 
 from diamond_pricer.errors import StockFileError
@@ -19,7 +20,7 @@ _LINKS = f"{_SCHEMAS}/officeDocument/2006/relationships"
 _TYPES = "application/vnd.openxmlformats-officedocument.spreadsheetml"
 WORKBOOK_TYPE = f"{_TYPES}.sheet.main+xml"
 
-_ROWS_IN_A_CHUNK = 10_000
+_ROWS_IN_A_CHUNK = 2000
 _LONGEST_NAME = 31
 _HEADER_STYLE = 1
 _STYLES = {code: style for style, code in enumerate(NUMBER_FORMATS, _HEADER_STYLE + 1)}
@@ -69,11 +70,10 @@ class _Sheet:
         for frame in self._page.frames:
             if self._last_row + frame.height > MOST_ROWS:
                 raise too_long
-            for part in frame.iter_slices(_ROWS_IN_A_CHUNK):
-                numbers = row_numbers(self._last_row + 1, part.height)
-                cells = writer.cells(numbers, part, columns)
-                yield "".join(map('<row r="{}">{}</row>'.format, numbers.to_list(), cells.to_list())).encode()
-                self._last_row += part.height
+            rows = writer.cells(row_numbers(self._last_row + 1, frame.height), frame, columns)
+            while chunk := b"".join(b'<row r="%d">%b</row>' % row for row in islice(rows, _ROWS_IN_A_CHUNK)):
+                yield chunk
+            self._last_row += frame.height
         yield f'</sheetData><autoFilter ref="{self.area}"/></worksheet>'.encode()
 
 

@@ -79,8 +79,7 @@ class Splice:
     def _quote_cells(self, writer: CellWriter, batches: Iterable[ScoredRows]) -> Iterator[tuple[int, bytes]]:
         order = [column.header for column in self.columns.values()]
         for rows in batches:
-            cells = writer.cells(rows.numbers, rows.quotes.select(order), self.columns)
-            yield from zip(rows.numbers.to_list(), map(str.encode, cells.to_list()), strict=True)
+            yield from writer.cells(rows.numbers, rows.quotes.select(order), self.columns)
 
     def _with_cells(self, tag: re.Match[bytes], new: bytes, prefix: bytes) -> bytes:
         """`tag` is the row's start tag, found in the text that ends with the row's last cell."""

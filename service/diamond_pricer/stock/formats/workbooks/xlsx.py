@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
-from diamond_pricer.stock.formats.markup import attributes, elements, local_name
+from diamond_pricer.stock.formats.markup import attributes, elements, grandchildren, local_name
 from diamond_pricer.stock.formats.workbooks.number_formats import BUILT_IN, Shower, plain, shower
 from diamond_pricer.stock.formats.workbooks.package import Package
 from diamond_pricer.stock.formats.workbooks.references import Range, column_number
@@ -84,11 +84,10 @@ class _Book:
         formulas: list[BlankFormula] = []
         row_tag, merge_tag = f"{self.namespace}row", f"{self.namespace}mergeCell"
         with self.package.archive.open(part) as file:
-            for element in elements(file):
+            for element in grandchildren(file):
                 if element.tag == row_tag:
                     number = int(element.get("r") or number + 1)
                     store.add(self._cells(element, number, formulas))
-                    element.clear()
                 elif element.tag == merge_tag and (area := Range.parse(element.get("ref", ""))):
                     merged.append(area)
         return Sheet(
@@ -137,6 +136,8 @@ class _Book:
         return comments
 
 
+# Weights, sizes and percentages repeat.
+@lru_cache(10_000)
 def _number(stored: str, show: Shower | None) -> str:
     if show is None and stored.isdigit():
         return stored
