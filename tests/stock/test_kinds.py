@@ -102,7 +102,7 @@ def test_free_text_is_heeded_and_a_denial_raises_no_alarm(header):
         ("Supplier", "Lab Grown Traders", [NATURAL]),
         ("Material", "Diamond|CZ|Blue Sapphire", [NATURAL, "not_a_diamond", "not_a_diamond"]),
         ("Type", "N|L", [NATURAL, GROWN]),
-        ("Type", "IIa|Memo|Single|#REF!|Lab Grwn", [NATURAL] * 3 + ["unreadable"] * 2),
+        ("Type", "IIa|Memo|Single|#REF!|Lab Gronw", [NATURAL] * 3 + ["unreadable"] * 2),
         ("Type", "Natural|HPHT|HPHT treated|Lb", [NATURAL, GROWN, TREATED, "unreadable"]),
         ("Origin", "Natural|Botswana|Grwn", [NATURAL, NATURAL, "unreadable"]),
         ("Origin", "perhaps", ["unreadable"]),
@@ -265,6 +265,14 @@ def test_no_stone_marked_anywhere_in_its_row_is_natural_and_none_is_lost(header,
         ("Comments", "Ideal for an engagement ring", NATURAL),
         ("Comments", "Passed HPHT/CVD screening", NATURAL),
         ("Origin", "ZAF", NATURAL),
+        ("Shade", "LG", NATURAL),
+        ("Availability", "LAB", NATURAL),
+        ("Description", "The gold standard for rings", NATURAL),
+        ("Lab Grown", "t", GROWN),
+        ("Lab Grown", "f", NATURAL),
+        ("Remarks", "L.G.D.", GROWN),
+        ("Remarks", "clarity enh.", TREATED),
+        ("Remarks", "lot of 10", "several_stones"),
         *(("Treatment", text, NATURAL) for text in ("NT", "nan", "None Indicated", "Natural Color", "Unenhanced")),
     ],
 )
@@ -333,3 +341,18 @@ def test_hpht_under_treatment_is_how_a_lab_grown_stone_was_made():
 def test_a_parcels_weight_in_kilograms_is_not_the_stones():
     rows = [["Weight (kg)", "Attribute 1", "Color", "Clarity"], *([0.1, carat, "G", "VS2"] for carat in (0.5, 1.5, 2))]
     assert Read(as_csv(rows))["carat"] == [0.5, 1.5, 2]
+
+
+def test_a_heading_straight_under_the_header_is_no_part_of_it():
+    assert Read(as_csv([HEADER, ["Lab Grown", "CVD", "Stock"], STONE])).kinds == [HEADING, GROWN]
+
+
+@pytest.mark.parametrize("legend", ["* = clarity enhanced", "* laser drilled", "Stones marked with * are treated"])
+def test_a_star_says_what_the_legend_does(legend):
+    rows = [["Stock #", *HEADER, "Size"], ["A1", *STONE, "6.2*6.2*3.8"], ["A2*", *STONE, ""], [legend]]
+    assert Read(as_csv(rows)).kinds == [NATURAL, TREATED]
+
+
+@pytest.mark.parametrize("heading", ["Natural Fancy Shapes", "Mined stones from Canada", "NATURAL ROUNDS 1ct+"])
+def test_any_heading_that_starts_with_natural_ends_the_lab_grown_stones(heading):
+    assert Read(as_csv([HEADER, ["Lab Grown"], STONE, [heading], STONE])).kinds == [HEADING, GROWN, HEADING, NATURAL]

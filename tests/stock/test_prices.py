@@ -218,6 +218,7 @@ def test_a_rate_in_whole_hundreds_beside_a_discount_may_be_the_list_price():
     assert Read(content)["asking"] == [None] * 3
     assert "'Rate' looks like a list price" in Read(content).reading.price_doubt
     assert Read(content, column=["list_price=Rate"])["asking"][0] == 1027.5
+    assert Read(content.replace("Rate", "Price/Ct"))["asking"][0] == 1500
     assert Read(priced("Rate,Disc", "2100,-30", "6000,-25", "12000,-20"))["asking"] == [1050, 9000, 24000]
 
 

@@ -55,7 +55,8 @@ def _build_of(shape: Amount) -> Any:
 
 
 def explain_contradictions(bits: int, shape: float) -> list[Fault]:
-    kind = f"a {SHAPE.name(shape)} stone"
+    name = SHAPE.name(shape)
+    kind = f"{'an' if name[0] in 'aeiou' else 'a'} {name} stone"
     reasons = (
         (WEIGHT, "carat", f"The measurements contradict the weight for {kind}. Check both, and the shape."),
         (DEPTH, "depth", "The measurements contradict the depth percentage. Check both."),

@@ -225,7 +225,7 @@ LAB = Scale(
     otherwise=_lab_by_prefix,
     broader={"EGL USA": "EGL"},
 )
-YES_NO = Scale({"false": "No,N,0,Non,Nein,否", "true": "Yes,Y,1,Oui,Ja,是"})
+YES_NO = Scale({"false": "No,N,0,F,Non,Nein,否", "true": "Yes,Y,1,T,✓,✔,Oui,Ja,是"})
 TREATED = Scale(
     {
         "false": "No,N,0,None,Untreated,Natural,No Treatment,Not Treated,As Grown,Nil,None Known,None Detected"

@@ -13,6 +13,7 @@ from diamond_pricer.errors import StockFileError, remedy, unread_columns
 from diamond_pricer.stock.formats.table import MOST_COLUMNS
 from diamond_pricer.stock.layout.headers import find_header, meanings
 from diamond_pricer.stock.options import ReadingOptions
+from diamond_pricer.stock.rows.headings import Heading, read_heading
 from diamond_pricer.stones.grades import CLARITY, COLOR
 from diamond_pricer.stones.numbers import UNITS, parse_number
 
@@ -118,7 +119,8 @@ def has_weight_and_grade(kinds: set[tuple[int, Kind]]) -> bool:
 def _kind(cell: str) -> Kind | None:
     if parse_number(cell) is not None or parse_number(cell, ",") is not None:
         return "number"
-    if CLARITY.rank(cell) is not None:
+    # A star, or the word enhanced, makes a treated clarity of a grade, but not of a footnote.
+    if (rank := CLARITY.rank(cell)) is not None and (rank >= 0 or re.match(r"(?i)\W*(V?VS|SI|I ?\d)", cell)):
         return "clarity"
     return "color" if COLOR.rank(cell) is not None else None
 
@@ -152,9 +154,11 @@ def _is_units(row: Row) -> bool:
 
 
 def _continues(header: Row, row: Row) -> bool:
-    """A second line of header, such as Per Carat and Total under Price. A section's heading names one field at most."""
+    """A second line of header, such as Per Carat and Total under Price. A section's heading may stand there too."""
+    if row.number != header.number + 1 or any(read_heading(cell) != Heading() for cell in row.filled()):
+        return False
     is_words = not any(re.search(r"\d", cell) or _kind(cell) == "clarity" for cell in row.filled())
-    return row.number == header.number + 1 and is_words and sum(bool(meanings(cell)) for cell in {*row.filled()}) >= 2
+    return is_words and sum(bool(meanings(cell)) for cell in {*row.filled()}) >= 2
 
 
 def _joined(upper: Row, lower: Row) -> Row:

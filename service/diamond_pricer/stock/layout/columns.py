@@ -287,6 +287,10 @@ def likely_columns(name: str, columns: Columns, sample: pl.DataFrame) -> Iterato
     """The unused columns whose values could give a field that no column was found for."""
     for place, column in enumerate(sample):
         values = Values(column)
-        is_spare = columns.field_at(place) is None and not values.are_row_numbers
-        if is_spare and (values.could_be_prices() if name in PRICES else values.fit(name) >= 0.5):
+        is_spare = columns.field_at(place) is None and not is_about_something_else(columns.headers[place])
+        if (
+            is_spare
+            and not values.are_row_numbers
+            and (values.could_be_prices() if name in PRICES else values.fit(name) >= 0.5)
+        ):
             yield place

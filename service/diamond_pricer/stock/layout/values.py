@@ -160,6 +160,6 @@ _SIGNS = {
     "fluorescence": r"^(faint|fnt|strong|stg)",
     "lab": r"^(GIA|IGI|HRD|AGS|EGL|GCAL)\b\D*$",
     "measurements": r"\d[.,]\d+\s*[-x×*]\s*\d+[.,]\d",
-    "origin": r"natural|mined|grown|^(CVD|LGD?|Lab)$",
+    "origin": r"natural|mined|grown|^(CVD|LGD|NAT)$",
     "cut": r"^(EX|VG|excellent|very good|ideal)",
 }

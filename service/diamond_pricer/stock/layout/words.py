@@ -27,6 +27,7 @@ _SPELLINGS = {
     "depth": "profondeur profundidad tiefe profondita глубина 全深",
     "table": "tabla tafel tavola площадка 台宽",
     "lab": "laboratory laboratoire laboratorio labor labo лаборатория מעבדה",
+    "type": "typ tipo тип סוג 类型",
     "origin": "origine origen origem herkunft происхождение",
     "treatment": "treatments traitement tratamiento tratamento trattamento behandlung облагораживание 处理",
     "enhancement": "enhancements",

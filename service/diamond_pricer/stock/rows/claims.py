@@ -27,14 +27,14 @@ class Claim(IntFlag):
 
 # The patterns are for text in lower case, with one space between words.
 _LAB_GROWN = (
-    r"\blab(?:oratory)?\.?\s*(?:grown|growth|created|made|diamonds?|cultured)\b|\bman ?made\b|\b(?:lgdr?|cvd)\d*\b"
+    r"\blab(?:oratory)?\.?\s*(?:gro?wn|growth|created|made|diamonds?|cultured)\b|\bman ?made\b|\b(?:lgdr?|cvd)\d*\b"
     r"|\b(?:created|cultured|cultivated) diamonds?\b|\bhpht (?:grown|growth)\b|\bas grown\b|chemical vapou?r"
     r"|\bs[yi]nth?[eé]ti[ckqs][a-zé]*|\bde (?:synth[eè]se|laboratoire|laboratorio)\b"
-    r"|\b(?:grown|created|made) in (?:a |the )?lab|\blabor ?diamant[a-zé]*|\bim labor\b"
+    r"|\b(?:grown|created|made) in (?:a |the )?lab|\blabor ?(?:diamant|gez)[a-zéü]*|\bim labor\b"
     r"|培育|合成|人造|ラボグロウン|синтетич[a-zé]*|выращен[a-zé]*|לאב גרואון|יהלומי? מעבדה"
 )
 _TREATED = (
-    r"\btreated\b|\btreatments?\b|\b(?:clarity|colou?r|laser|hpht) enhanc[a-zé]*|\benhanc(?:ed|ements?)\b"
+    r"\btreated\b|\btreatments?\b|\b(?:clarity|colou?r|laser|hpht) enh[a-zé]*|\benhanc(?:ed|ements?)\b"
     r"|\b(?:laser ?)?drill[a-zé]*|\bldh\b|\b(?:fracture|glass|feather|crack) ?fill[a-zé]*|^filled$|\birradiat[a-zé]*"
     r"|\bcoated\b|\bannealed\b|\bhpht process[a-zé]*"
     r"|\byehuda\b|\bbellataire\b|\bge pol\b|\bc\.e\.|\bbehandelt\b|\btraité"
@@ -44,7 +44,8 @@ _NOT_DIAMOND = r"\bmoi?ss?anite[a-zé]*|\bzircon[a-zé]*|\bsimulants?\b|\bsimula
 _SEVERAL = (
     r"\bparcel of\b|^(?:\w+ )?parcels?$|\bmel[eé]e\b|\bpair of\b"
     r"|^(?:a |matched |matching )?pairs?$|\bsold as a pair\b"
-    r"|\b(?:[2-9]|[1-9]\d+) ?(?:pcs|pieces|stones)\b"
+    r"|\b(?:[2-9]|[1-9]\d+) ?(?:pcs?|pieces|stones)\b|\b(?:set|lot) of (?:[2-9]|[1-9]\d+)\b(?![.,]\d)"
+    r"|\b(?:price|weight) (?:for|of|per) (?:the )?pair\b"
 )
 _FANCY = (
     r"\bfancy (?:(?:light|intense|vivid|deep|dark) )?"
@@ -61,18 +62,20 @@ _PATTERNS = {
     Claim.FANCY: _FANCY,
 }
 _JEWEL = r"(?:ring|earring|stud|pendant|necklace|bracelet)s?"
+_KIND_OF_JEWEL = r"(?:(?:diamond|engagement|wedding|solitaire|halo|stud|tennis) )*"
 # Elsewhere these are too short to trust: LG is also light green, and CZ a country.
 _IN_DESCRIPTIONS = {
-    Claim.LAB_GROWN: r"^(?:lg|lab|labo|labor|grown)$|\b(?:igi|gia|gcal|hrd)\W?lg\b"
+    Claim.LAB_GROWN: r"^(?:l[./]?g\.?(?:d\.?)?|lab|labo|labor|laboratorio|grown)$|\b(?:igi|gia|gcal|hrd)\W?lg\b"
     r"|(?:\blg\W?|^lab )(?:\d{4}|[\d.]+ ?ct|diamond|stone|stock|list|inventory)"
     # The last step of a shop's category.
     r"|> ?(?:lab|lg)$",
     # KM is a way of drilling.
-    Claim.TREATED: r"\bce(?:$|[,;)])|^km$",
+    Claim.TREATED: r"\bce(?:$|[,;)])|^(?:km|ld|lasered)$",
     Claim.NOT_DIAMOND: r"\bcz\b|^(?:\w+ )?(?:sapphire|ruby|topaz|spinel|quartz|morganite|glass|gemstone)s?$"
     r"|^(?:rough|uncut|raw) diamond"
-    rf"|^(?:(?:diamond|engagement|wedding|solitaire|stud|tennis) )*{_JEWEL}$"
-    rf"|\b(?:\d\d ?kt?|gold|platinum)\b.{{0,40}}\b{_JEWEL}\b|\b{_JEWEL} in (?:\d\d ?kt?|platinum)\b",
+    rf"|^{_KIND_OF_JEWEL}{_JEWEL}$"
+    rf"|\b(?:\d\d ?kt?|gold|platinum) (?:(?:white|yellow|rose|gold) )*{_KIND_OF_JEWEL}{_JEWEL}\b"
+    rf"|\b{_JEWEL} in (?:\d\d ?kt?|platinum)\b",
 }
 # Natural is also the name of an inclusion, so it counts only where nothing else is said.
 _LONGEST_HEADING = 200
@@ -113,11 +116,11 @@ _GAP = r"[ \t\xa0\u200b_\-–—]"
 
 # Every match of `_PATTERNS` holds one of these, however it was typed. polars finds them quickly.
 _STEMS = (
-    r"(?is)lab.{0,12}(?:grow|made|diam)|laborato|i[mn].{1,5}lab|man.{0,3}made|created|cultured|cultivated"
+    r"(?is)lab.{0,12}(?:gro?w|made|diam|gez)|laborato|i[mn].{1,5}lab|man.{0,3}made|created|cultured|cultivated"
     r"|grow[nt]|lgd|cvd|lg.{0,3}\d{7}|vapou?r|s[yi]nt|no[tn].{1,12}(?:natural|mined|diamond)"
     r"|培育|合成|人造|ラボ|синтет|выращен|לאב|מעבדה"
-    r"|treat|enhanc|drill|ldh|fill|irradiat|coated|anneal|yehuda|bellataire|ge.pol|c\.e\.|behandelt|traité|hpht|hthp"
-    r"|pressure|anite|zircon|simula|imitation|莫桑|parcel|mel[eé]e|pair|pcs|pieces|stones|fancy"
+    r"|treat|enh|drill|ldh|fill|irradiat|coated|anneal|yehuda|bellataire|ge.pol|c\.e\.|behandelt|traité|hpht|hthp"
+    r"|pressure|anite|zircon|simula|imitation|莫桑|parcel|mel[eé]e|pair|pc|(?:set|lot).{1,3}of|pieces|stones|fancy"
     # Full-width letters.
     r"|[\uff21-\uff5a]"
 )

@@ -40,7 +40,7 @@ class Heading:
 
     def followed_by(self, text: str) -> "Heading":
         """A heading changes only what it speaks of: the ovals under LAB GROWN are still lab-grown."""
-        new, claims = read_heading(text), self.claims
+        new, claims = read_section_heading(text), self.claims
         if new.claims & _ORIGINS:
             claims = Claim(0)
         elif new.claims or ends_section(text):
@@ -56,7 +56,7 @@ def read_heading(text: str) -> Heading:
     if len(text) > _LONGEST or _LEGEND.search(text):
         return Heading()
     # "120 stones" counts the list, and Treatment may head a group of columns.
-    plain = re.sub(r"(?i)\d+ ?(?:pcs|pieces|stones)\b|\btreatments?\b|^(?:type|origin|category):", " ", text)
+    plain = re.sub(r"(?i)\d+ ?(?:pcs?|pieces|stones)\b|\btreatments?\b|^(?:type|origin|category):", " ", text)
     claims = claims_of(plain.strip(" :-–()[]*=~#<>"), describes=True) & ~Claim.FANCY
     if Claim.LAB_GROWN in claims and re.search(r"(?i)(?<!not )(?<!non[- ])\b(?:natural|mined)\b", plain):
         claims |= Claim.NATURAL
@@ -66,6 +66,23 @@ def read_heading(text: str) -> Heading:
         return Heading(claims, SHAPE.name(SHAPE.rank(text) or 0))
     shapes = {shape.lower() for shape in re.findall(SHAPE_NAMED, text)}
     return Heading(claims, shapes.pop() if len(shapes) == 1 and _names_only(SHAPE_NAMED, text) else None)
+
+
+def read_section_heading(text: str) -> Heading:
+    """A title that starts with Natural may be a company's name, but a heading among the stones is not."""
+    heading = read_heading(text)
+    if re.match(r"(?i)\W*(?:natural|(?:earth\W?)?mined)\b", text):
+        return Heading(heading.claims | Claim.NATURAL, heading.shape)
+    return heading
+
+
+def read_legend(notes: Iterable[str]) -> Claim:
+    """What a star in a row says of its stone, by a note such as "* = clarity enhanced"."""
+    claims = Claim(0)
+    for note in notes:
+        if re.match(r"\s*\*[^*]+$|.*\bmarked\b.*\*", note[:_LONGEST]):
+            claims |= claims_of(note.strip(" *=:"), describes=True)
+    return claims & ~Claim.NATURAL
 
 
 def _names_only(pattern: str, text: str) -> bool:

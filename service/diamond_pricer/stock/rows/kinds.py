@@ -29,7 +29,7 @@ _YES_AND_NO = {
 }
 _DESCRIBING = frozenset(
     {"type", "kind", "category", "material", "gem", "gemstone", "product", "description", "desc", "title", "section"}
-    | {"comment", "comments", "remark", "remarks", "note", "notes", "tags"}
+    | {"comment", "comments", "remark", "remarks", "note", "notes", "tags", "source", "class"}
 )
 _OF_REPORT = frozenset({"lab", "report", "certificate", "inscription"})
 # Where a stone was mined or cut, and its type by nitrogen. None of these says how it came to be.
@@ -145,7 +145,8 @@ def searched_columns(columns: Columns) -> Mapping[int, str]:
 
 
 def describes_stone(header: str) -> bool:
-    return bool(header_words(header) & _DESCRIBING)
+    words = header_words(header)
+    return bool(words & _DESCRIBING) or words in ({"diamond"}, {"stone"})
 
 
 def _cites_report(header: str) -> bool:

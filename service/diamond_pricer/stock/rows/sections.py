@@ -11,7 +11,7 @@ from diamond_pricer.stock.layout.columns import Columns
 from diamond_pricer.stock.layout.headers import fields_named, meanings
 from diamond_pricer.stock.rows import cells
 from diamond_pricer.stock.rows.claims import Claims
-from diamond_pricer.stock.rows.headings import Heading, ends_section, read_heading
+from diamond_pricer.stock.rows.headings import Heading, ends_section, read_section_heading
 from diamond_pricer.stock.rows.kinds import describes_stone
 from diamond_pricer.stock.rows.stones import Texts
 from diamond_pricer.stones.messages import Places
@@ -101,4 +101,4 @@ def _heading(texts: list[str], columns: Columns) -> str | None:
     ):
         return None
     is_stock_number = place == columns.place.get("id") and re.fullmatch(r"\S*\d\S*", text)
-    return text if not is_stock_number and (read_heading(text) != Heading() or ends_section(text)) else None
+    return text if not is_stock_number and (read_section_heading(text) != Heading() or ends_section(text)) else None
