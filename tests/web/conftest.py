@@ -14,6 +14,8 @@ QUIET = [
     "--disable-component-update",
     "--disable-sync",
     "--disable-site-isolation-trials",
+    "--renderer-process-limit=1",
+    "--process-per-site",
 ]
 SCREENS = {
     "desktop": {"viewport": {"width": 1440, "height": 900}},
