@@ -5,12 +5,14 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 import openpyxl
+import pytest
 from playwright.sync_api import expect
 
 from tests.commands import records
 
 AXE = (Path(__file__).parent / "vendor" / "axe.min.js").read_text("utf-8")
 SIGNS = {"USD": "$", "EUR": "€"}
+on_both_screens = pytest.mark.parametrize("screen", ["desktop", "phone"], indirect=True)
 
 
 def address_of(stone, **more):

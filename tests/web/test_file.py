@@ -6,11 +6,12 @@ from playwright.sync_api import expect
 
 from diamond_pricer.registry.store import Ref, Registry
 from tests.markets import made_up_stock
-from tests.web.pages import downloaded_rows, enter, give_files, hold, is_accessible_and_fits, workbook
+from tests.web.pages import downloaded_rows, enter, give_files, hold, is_accessible_and_fits, on_both_screens, workbook
 
 STOCK = made_up_stock(12).write_csv().encode()
 
 
+@on_both_screens
 def test_a_file_is_priced_and_downloaded_by_the_model_shown(visit, dealer):
     page = visit(dealer, "/#file")
     with page.expect_file_chooser() as chooser:

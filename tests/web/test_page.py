@@ -65,7 +65,6 @@ def test_a_tab_without_the_token_says_where_it_is(visit, dealer):
     assert page.url == f"{dealer.url}/"
 
 
-@pytest.mark.parametrize("screen", ["desktop"], indirect=True)
 def test_the_api_reference_works_offline_and_has_a_way_back(visit, server):
     page = visit(server, "/docs")
     page.get_by_text("Price a stone", exact=True).click()

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from diamond_pricer.registry.store import Ref, Registry
 from tests.strategies import STONE
-from tests.web.pages import address_of, enter, hold, is_accessible_and_fits, shows_quote
+from tests.web.pages import address_of, enter, hold, is_accessible_and_fits, on_both_screens, shows_quote
 
 OLD_MODEL = "bundled-price:1"
 
@@ -153,6 +153,7 @@ def test_replaced_work_is_cancelled(visit, server):
     shows_quote(page, server, STONE | {"carat": 0.5})
 
 
+@on_both_screens
 def test_prices_are_in_view_and_a_touch_gives_a_figure(visit, server, screen):
     page = visit(server, address_of(STONE, clarity="SI2", model=OLD_MODEL))
     shows_quote(page, server, STONE | {"clarity": "SI2"}, OLD_MODEL)
@@ -185,7 +186,6 @@ def test_a_full_report_prints_on_one_page(visit, server):
     assert pages == {"A4": 1, "Letter": 1}
 
 
-@pytest.mark.parametrize("screen", ["desktop"], indirect=True)
 def test_the_keyboard_alone_is_enough(visit, server):
     page = visit(server, address_of(STONE))
     shows_quote(page, server, STONE)
