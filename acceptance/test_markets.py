@@ -38,7 +38,7 @@ def test_the_2007_model_prices_another_sellers_stones(price_lists, tmp_path):
 
 
 def with_a_cut(scored):
-    """The wholesale list's rows with no cut grade ask under half of what the rest do, and only that blank marks them."""
+    """The wholesale list's rows with no cut grade ask under half of what the rest do. Only that blank marks them."""
     return scored.filter(pl.col("Cut").is_not_null())
 
 

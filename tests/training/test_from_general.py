@@ -41,6 +41,21 @@ def test_five_stones_are_enough_and_four_are_not(train, live, tmp_path):
     assert (manifest.currency, manifest.distributions, manifest.listings_sha256) == (None, {}, None)
 
 
+def test_five_prices_of_one_kind_of_stone_give_a_level(train, live):
+    train(
+        pl.DataFrame({"Total": [4000, 4200, 4100, 3900, 4300]}).with_columns(
+            **{k: pl.lit(v) for k, v in STONE.items()}
+        ),
+        "--promote",
+    )
+    assert live().price(STONE)["price"] == pytest.approx(4100, rel=0.03)
+
+
+def test_a_blank_is_never_taken_for_a_grade_that_the_file_lacks(train, live):
+    train(made_up_stock(30).with_columns(Cut=pl.lit("Good")), "--promote")
+    assert "grade_beyond_seen" not in codes(live().price(STONE))
+
+
 def test_twelve_sales_make_a_model(train, live):
     train(FILES / "twelve-sales.csv", "--promote")
     assert live().price(STONE | {"asking_price": 6000})["verdict"] == "fair"
@@ -73,7 +88,7 @@ def test_what_the_file_lacks_is_priced_from_the_general_model_and_says_so(train,
     ):
         quote = live().price(STONE | change)
         assert (quote["confidence"], codes(quote)) == ("low", [code])
-        assert 0.3 * usual["price"] < quote["price"] < usual["price"]
+        assert 0.3 * usual["price"] < quote["price"] < 0.9 * usual["price"]
         assert width(quote) > 1.1 * width(usual)
     for stone in (STONE | {"origin": "lab-grown"}, STONE | {"treated": True}, STONE | {"color": "N"}, PINK):
         with pytest.raises(UnsupportedStone):

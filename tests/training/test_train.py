@@ -69,7 +69,7 @@ def test_the_price_date_comes_from_the_file(train, day):
         (lambda stock: stock.drop("Total Price"), "--column price="),
         (lambda stock: stock.select("Color", "Clarity", Carat=0.5, Price="Total Price"), "--price-basis"),
         (lambda stock: stock.drop("Lab Grown").with_columns(pl.col("Total Price") / 20), "--origin"),
-        (lambda stock: pl.concat([stock.head(2)] * 30), "too_little_variety"),
+        (lambda stock: pl.concat([stock.head(2)] * 30), "same few stones"),
     ],
 )
 def test_training_stops_where_the_file_leaves_doubt(train, tmp_path, change, cause):

@@ -46,8 +46,7 @@ def make_general(folder: Path, day: date = LAST_DAY) -> tuple[Manifest, dict[str
     )
     recipe = Recipe(general.NAME, market="The general market: online asking prices, moved by an index")
     facts = {"general": True, "currency": "USD", "price_date": f"{day:%Y-%m}", "listings_sha256": None}
-    # Nobody's stock is expected to be like the whole market's, so there is nothing to drift from.
-    manifest = manifest_of(built.fitted, recipe, built.natural.rows[:0], data, **facts)
+    manifest = manifest_of(built.fitted, recipe, built.natural.rows, data, **facts)
     return manifest, {GRAPH: built.fitted.graph, general.NETWORKS: general.pack_networks(built.starts)}
 
 

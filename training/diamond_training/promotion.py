@@ -18,8 +18,9 @@ from diamond_training.tasks.price_metrics import errors_of, percent
 # A model must clearly beat a table by weight. Many dealers price from a table by weight and grades, which
 # nothing can then beat, so the model may trail that one by a point.
 _MARGIN, _MAY_TRAIL = 0.98, 1
-# Too few stones fill no table. Their error must be under this, or under this share of one price per carat's for all.
-_NOISE_PERCENT, _OF_FLAT = 25, 0.75
+# Too few stones fill no table. Their error must be under this, or under this share of one price per carat's for all
+# and still under the last.
+_SURELY_SOUND, _OF_FLAT, _SURELY_NOISE = 25, 0.75, 50
 # Against the live model: the factor by which the level may move, the share of its stones that must be read, and the
 # share of what it was sure of that may be lost.
 _JUMP, _FEWER, _LOST = 1.15, 0.5, 0.2
@@ -60,7 +61,7 @@ def weaknesses(manifest: Manifest) -> Iterator[str]:
         return
     ours, plain, graded = (scores[f"{name}_error_percent"] for name in ("mean", "table", "graded_table"))
     if scores["stones"] < FEWEST_FROM_SCRATCH and manifest.starts_from:
-        if ours > max(_NOISE_PERCENT, _OF_FLAT * scores["flat_error_percent"]):
+        if ours > np.clip(_OF_FLAT * scores["flat_error_percent"], _SURELY_SOUND, _SURELY_NOISE):
             yield f"its error is {ours}%, so the prices hardly follow the stones"
     elif ours >= _MARGIN * plain or ours > graded + _MAY_TRAIL:
         yield f"its error is {ours}%, and a price-per-carat table's {min(plain, graded)}%"

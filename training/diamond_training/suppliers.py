@@ -11,6 +11,8 @@ from diamond_training.data.listings import MISTYPED, Listings
 
 # Honest sellers of like stones seldom differ from the typical one by the first factor. No range can cover the second.
 _UNUSUAL, _IRRECONCILABLE = 1.25, 3
+# Fewer stones show no level.
+_FEWEST = 3
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ def supplier_levels(listings: Listings, held_out: Outputs) -> list[SupplierLevel
     )
     compared = np.asarray((listings.kept | listings.set_aside_as(MISTYPED)) & held_out.answered)
     levels = ratios.filter(compared).group_by("supplier").agg(pl.len(), pl.sum("kept"), pl.median("ratio"))
+    levels = levels.filter(pl.col("len") >= _FEWEST)
     found = [
         SupplierLevel(names[number], *figures) for number, *figures in levels.sort("ratio", descending=True).rows()
     ]

@@ -6,7 +6,7 @@ import numpy as np
 
 from diamond_pricer.cli.display import aligned, say
 from diamond_pricer.registry.manifest import Manifest
-from diamond_pricer.registry.store import Ref
+from diamond_pricer.registry.store import RESERVED, Ref
 
 if TYPE_CHECKING:
     from diamond_training.data.listings import Listings
@@ -20,17 +20,16 @@ _ROWS_NAMED, _SUPPLIERS_NAMED = 5, 40
 def show_set_aside(listings: "Listings") -> None:
     """A line for each kind of fault, with one of its messages and its first few rows."""
     say(f"{listings.kept.sum():,} of {len(listings.kept):,} rows are used.")
-    messages, details, stock = listings.messages, listings.stock.stones.details, listings.stock
-    reasons, set_aside = np.array(messages.reasons()), listings.set_aside()
+    details, stock, set_aside = listings.stock.stones.details, listings.stock, listings.set_aside()
     file_ends = np.cumsum([file.rows for file in stock.files])
     for reason, count in set_aside.items():
-        places = np.flatnonzero((reasons == reason)[messages.group_of] & ~listings.kept)[:_ROWS_NAMED].tolist()
+        places = listings.rows_set_aside_for(reason)[:_ROWS_NAMED].tolist()
         files = [stock.files[number].name for number in np.searchsorted(file_ends, places, side="right")]
         rows = [
             f"{details['row'][at]}" + (f" of {file}" if len(stock.files) > 1 else "")
             for at, file in zip(places, files, strict=True)
         ]
-        text = messages.groups[messages.group_of[places[0]]][0].text
+        text = listings.example_of(reason)
         say(f"  Set aside {count:,}: {text} Rows: {', '.join(rows)}{' and more' if count > len(rows) else ''}.")
     if max(set_aside.values(), default=0) > _ROWS_NAMED:
         say("  --audit writes every row with its reason.")
@@ -89,7 +88,8 @@ def _compared(live: "Comparison", manifest: Manifest) -> str:
     if live.score_percent is None:
         return f"{live.label} {live.reason}"
     score = f"{live.score_percent}% {'right' if manifest.task == 'cut' else 'mean error'}"
-    return f"{live.label} has {score}, and refuses {live.refused:,}; it may have been trained on these stones"
+    caveat = "" if live.label.startswith(RESERVED) else "; it may have been trained on these stones"
+    return f"{live.label} has {score}, and refuses {live.refused:,}{caveat}"
 
 
 def _show_suppliers(suppliers: list["SupplierLevel"]) -> None:

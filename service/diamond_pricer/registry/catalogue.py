@@ -47,7 +47,7 @@ def _version(registry: Registry, ref: Ref) -> Any:
     except PricerError as error:
         return dict.fromkeys(Version.__annotations__) | {"version": ref.version, "metrics": {}, "damage": str(error)}
     scores = {score: manifest.metrics[score] for score in _SCORES if score in manifest.metrics}
-    old = manifest.task == "price" and time.time() >= min(map(manifest.stale_from, manifest.support))
+    old = manifest.task == "price" and time.time() >= max(map(manifest.stale_from, manifest.support))
     return manifest.model_dump(include=set(Version.__annotations__)) | {
         "old_prices": old,
         "metrics": scores,

@@ -43,6 +43,13 @@ class Listings:
         groups = [bool(group) and group[0].code == code for group in self.messages.groups]
         return np.asarray(np.array(groups)[self.messages.group_of] & ~self.kept)
 
+    def rows_set_aside_for(self, reason: str) -> Places:
+        return np.flatnonzero((np.array(self.messages.reasons()) == reason)[self.messages.group_of] & ~self.kept)
+
+    def example_of(self, reason: str) -> str:
+        """The message of the first row that was set aside for this reason."""
+        return self.messages.groups[int(self.messages.group_of[self.rows_set_aside_for(reason)[0]])][0].text
+
     def set_aside(self) -> dict[str, int]:
         reasons = np.array(self.messages.reasons())[self.messages.group_of[~self.kept]]
         return dict(Counter(reasons.tolist()).most_common())
@@ -67,9 +74,11 @@ def read_listings(stock: MergedStock, recipe: Recipe) -> Listings:
     listings = Listings(stock, listed, messages, names.to_list())
     fewest = FEWEST_FROM_GENERAL if recipe.starts_from_general else FEWEST_FROM_SCRATCH
     if (usable := (listings.kept & listed.first_of_report).sum()) < fewest:
-        reasons = ", ".join(f"{rows:,} {reason}" for reason, rows in listings.set_aside().items())
-        set_aside = f" Set aside: {reasons}." if reasons else ""
-        raise TrainingError(f"Training needs {fewest} usable stones, and has {usable}.{set_aside}")
+        reasons = [
+            f"Set aside {rows:,}: {listings.example_of(reason)}" for reason, rows in listings.set_aside().items()
+        ]
+        repeats = ["Rows with one report number count once."] * bool(usable < listings.kept.sum())
+        raise TrainingError(" ".join([f"Training needs {fewest} usable stones, and has {usable}.", *repeats, *reasons]))
     return listings
 
 
@@ -102,6 +111,11 @@ def _for_cut(stock: MergedStock) -> RowMessages:
     return _set_aside(messages, lacks_depth(depth, x, y, z), "no_depth", "There is neither a depth nor measurements.")
 
 
+def _variety(stones: PricedStones, recipe: Recipe) -> int:
+    """One kind of stone at several prices gives the general model a level, but teaches a new model nothing."""
+    return int((~stones.is_repeat()).sum()) if recipe.starts_from_general else len(np.unique(stones.stones))
+
+
 def _for_price(listed: PricedStones, messages: RowMessages, recipe: Recipe) -> RowMessages:
     color, clarity, treated, hue = (listed.rows[:, COLUMN[n]] for n in ("color", "clarity", "treated", "fancy_color"))
     if not recipe.starts_from_general:
@@ -132,7 +146,7 @@ def _for_price(listed: PricedStones, messages: RowMessages, recipe: Recipe) -> R
         count = (own & listed.first_of_report).sum()
         if count < fewest and len(markets) > 1:
             messages = _set_aside(messages, own, "too_few_of_origin", f"There are under {fewest} {market} stones.")
-        elif count >= fewest and len(np.unique(listed.stones[own])) < different:
-            text = "The file lists the same few stones over and over. Training needs more variety."
+        elif count >= fewest and _variety(listed[own], recipe) < different:
+            text = "The file lists the same few stones over and over."
             messages = _set_aside(messages, own, "too_little_variety", text)
     return messages

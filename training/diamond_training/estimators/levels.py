@@ -60,14 +60,14 @@ def find_levels(stones: PricedStones, learnt: Mask, market: Market) -> Levels:
 def _within_shapes(levels: Floats, stones: PricedStones, suppliers: Places, learnt: Mask) -> Floats:
     """Blanks often go with a shape, as a missing cut grade does. They mark a seller only among stones of one shape.
 
-    In each shape of a supplier, the level that is nearest that supplier's middle one counts as zero.
+    In each shape of a supplier, the level that is nearest that supplier's middle one is moved to it.
     """
     frame = pl.DataFrame({"level": levels, "supplier": suppliers, "shape": stones.rows[:, COLUMN["shape"]]})
     level = pl.col("level")
     middle = level.filter("learnt").quantile(0.5, "lower").over("supplier")
-    frame = frame.with_columns(learnt=learnt).with_columns(distance=(level - middle).abs())
-    nearest = level.sort_by(~pl.col("learnt"), "distance").first().over("supplier", "shape")
-    return frame.select(level - nearest).to_series().to_numpy()
+    frame = frame.with_columns(learnt=learnt).with_columns(middle=middle.fill_null(0))
+    nearest = level.sort_by(~pl.col("learnt"), (level - pl.col("middle")).abs()).first().over("supplier", "shape")
+    return frame.select(level - nearest + pl.col("middle")).to_series().to_numpy()
 
 
 def _groups(codes: Places, fewest: float) -> Places:

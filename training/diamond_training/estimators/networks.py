@@ -22,7 +22,7 @@ from diamond_training.graph.features import MEASURE, USED, Inputs, add_ramps, bl
 
 # The loss's gradient, from the places of a batch's rows and the network's output for them.
 LossGradient = Callable[[Places, Rows], Rows]
-PRICE_LAYERS, _CUT_LAYERS = (96, 64), (64, 32)
+_PRICE_LAYERS, _CUT_LAYERS = (96, 64), (64, 32)
 # Huber's loss turns linear here, so that an odd listing pulls no harder than an ordinary miss.
 HUBER = 0.1
 
@@ -107,12 +107,18 @@ def _steps(stones: int) -> int:
     return int(min(15_000, 400 + 70 * stones**0.5))
 
 
+def new_price_network(training: TrainingSet, inputs: Inputs, encoding: Encoding, rng: np.random.Generator) -> Network:
+    """With random weights, at the prices' middle level."""
+    weights = Weights.random(encoding.rising, _PRICE_LAYERS, 1, rng)
+    weights.biases[-1][:] = np.median(training.target)
+    return Network(inputs, encoding, weights)
+
+
 def fit_price(training: TrainingSet) -> Network:
-    measures, count = measure(training.rows), len(training.rows)
+    count, rng = len(training.rows), np.random.default_rng(training.seed)
     plan = Schedule(_steps(count), rate=0.01, hidden_penalty=0.1 / count, linear_penalty=0.1 / count)
-    encoding, rng = price_encoding(measures), np.random.default_rng(training.seed)
-    network = Network(Inputs.fit(measures, "price"), encoding, Weights.random(encoding.rising, PRICE_LAYERS, 1, rng))
-    network.weights.biases[-1][:] = np.median(training.target)
+    measures = measure(training.rows)
+    network = new_price_network(training, Inputs.fit(measures, "price"), price_encoding(measures), rng)
     groups = [(training.rows, 0.75), (partly_hidden(training, rng), 0.25)]
     return network.trained(groups, price_gradient(training), plan, rng)
 

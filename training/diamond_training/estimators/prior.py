@@ -6,12 +6,12 @@ lab-grown list and made-up stock.
 
 import numpy as np
 
-from diamond_pricer.stones.fields import COLUMN, RANKS, Rows
+from diamond_pricer.stones.fields import COLUMN, GRADES, RANKS, Rows
 from diamond_pricer.stones.kinds import Floats
 from diamond_training.data.markets import Market
 from diamond_training.estimators.networks import Network
 from diamond_training.graph.encoding import MAIN_STEPS
-from diamond_training.graph.features import PROPORTIONS, bare
+from diamond_training.graph.features import CATEGORIES, FANCY, PROPORTIONS, bare
 from diamond_training.graph.market_encoding import WEIGHT_KNOTS, Feature, MarketEncoding
 
 # Of each step or category of a field, on its own. Any other field has `_OTHER`.
@@ -33,13 +33,14 @@ _SLOPE, _BEND, _BEND_SPAN = 0.12, 0.22, 0.5
 _LAB_GROWN = 2.5
 
 
-def step_effects(network: Network, rows: Rows, name: str) -> Floats:
-    """What each step of a grade, or of the weight, adds to the log price per carat of these stones."""
+def effects_of(network: Network, rows: Rows, name: str) -> Floats:
+    """What each step or category of a field adds to the log price per carat of these stones."""
     values = WEIGHT_KNOTS if name == "carat" else range(len(RANKS[name]))
     sample = bare(rows[:: len(rows) // 20 + 1])
     varied = np.repeat(sample, len(values), axis=0)
     varied[:, COLUMN[name]] = np.tile(values, len(sample))
-    return np.asarray(np.diff(network.predict(varied).reshape(len(sample), -1).mean(axis=0)), float)
+    prices = network.predict(varied).reshape(len(sample), -1).mean(axis=0).astype(float)
+    return np.asarray(prices - network.predict(sample).mean() if name in CATEGORIES else np.diff(prices))
 
 
 def prior_covariance(network: Network, rows: Rows, market: Market, seen: dict[str, list[str]]) -> Floats:
@@ -59,21 +60,24 @@ def prior_covariance(network: Network, rows: Rows, market: Market, seen: dict[st
 
     weights, knots = encoding.places("carat", "step"), np.log(WEIGHT_KNOTS)
     spans, middles = np.diff(knots), (knots[1:] + knots[:-1]) / 2
-    by_weight = step_effects(network, rows, "carat")
-    everything = np.append(network.weights.linear[:, 0], 1) - along(weights, by_weight)
-    interactions = everything.copy()
+    by_weight = effects_of(network, rows, "carat")
+    effects = {
+        name: along(places, effects_of(network, rows, name))
+        for name in GRADES
+        if name not in FANCY and (places := encoding.places(name, "category" if name in CATEGORIES else "step"))
+    }
+    # With each field's own effect taken out, scaling the rest leaves alone what a lab or a poor cut costs.
+    interactions = np.append(network.weights.linear[:, 0], 1) - along(weights, by_weight) - sum(effects.values())
+    graded = [name for name in ("color", "clarity") if name in effects]
     directions = [
-        freedom * _ALL_GRADES * everything,
+        freedom * _ALL_GRADES * (interactions + effects["shape"] + sum(effects[name] for name in graded)),
+        _INTERACTIONS * interactions,
+        *(freedom * _ONE_GRADE * effects[name] for name in graded),
+        *(_EVERY_STEP * along(encoding.places(name, "step"), 1) for name in graded),
         freedom * _SLOPE * along(weights, spans),
         freedom * _KEY_WEIGHTS * along(weights, by_weight - _USUAL_POWER * spans * (market.origin == "natural")),
         _ROUND * along(encoding.places("shape", "category")[:1], 1),
     ]
-    for name in ("color", "clarity"):
-        if places := encoding.places(name, "step"):
-            steps = along(places, step_effects(network, rows, name))
-            directions += [freedom * _ONE_GRADE * steps, _EVERY_STEP * along(places, 1)]
-            interactions -= steps
-    directions.append(_INTERACTIONS * interactions)
     for name in ("cut", "polish", "symmetry", "fluorescence"):
         directions.append(along(encoding.places(name, "step"), 0.01))
 

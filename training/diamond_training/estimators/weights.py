@@ -57,22 +57,11 @@ class Weights:
         """The same function, without the hidden units that nothing takes from."""
         layers, biases = [*self.layers], [*self.biases]
         for depth in reversed(range(len(layers) - 1)):
-            used = layers[depth + 1].any(axis=1)
-            used[0] = True
+            # One unit always stays, since a layer can't be empty.
+            used = np.union1d(np.flatnonzero(layers[depth + 1].any(axis=1)), [0])
             layers[depth], biases[depth] = layers[depth][:, used], biases[depth][used]
             layers[depth + 1] = layers[depth + 1][used]
         return Weights(layers, biases, self.linear)
-
-    def revived(self, rising: Sequence[bool], features: Rows, rng: np.random.Generator) -> "Weights":
-        """The same function. Hidden units that nothing took from get new weights in, so that they can learn again."""
-        fresh = Weights.random(rising, [len(bias) for bias in self.biases[:-1]], 1, rng)
-        revived = self.viewing(self.flat())
-        for depth in range(len(self.layers) - 1):
-            idle = ~self.layers[depth + 1].any(axis=1)
-            weights_in = fresh.layers[depth][:, idle]
-            revived.layers[depth][:, idle] = weights_in
-            revived.biases[depth][idle] = -revived.activations(features)[depth].mean(axis=0) @ weights_in
-        return revived
 
     def flat(self) -> Rows:
         return np.concatenate([part.ravel() for part in (*self.layers, *self.biases, self.linear)], dtype=np.float32)
@@ -91,7 +80,7 @@ class Schedule:
     rate: float
     hidden_penalty: float
     linear_penalty: float
-    # Whether the penalties pull towards the starting weights, and not towards zero.
+    # Whether the hidden layers are pulled towards their starting weights, as the linear path always is, or to zero.
     fine_tunes: bool = False
 
 
@@ -123,7 +112,8 @@ def descend(
 ) -> Weights:
     """Adam, clipping to the bounds after each step. All weights lie in one vector, so a step is a few operations."""
     flat = start.flat()
-    anchor = flat.copy() if plan.fine_tunes else np.zeros_like(flat)
+    preferred = flat.copy() if plan.fine_tunes else np.zeros_like(flat)
+    start.viewing(preferred).linear[:] = start.linear
     gradient, penalty, mean, square = np.zeros((4, len(flat)), np.float32)
     least, most = np.full_like(flat, -np.inf), np.full_like(flat, np.inf)
     bounds = _layer_bounds(rising, [layer.shape[1] for layer in start.layers])
@@ -136,7 +126,7 @@ def descend(
     weights, gradients = start.viewing(flat), start.viewing(gradient)
     for step in range(1, plan.steps + 1):
         backpropagate(weights, batch(), gradients)
-        gradient += penalty * (flat - anchor)
+        gradient += penalty * (flat - preferred)
         mean += 0.1 * (gradient - mean)
         square += 0.01 * (gradient * gradient + 1e-20 - square)
         # The rate warms up over a twentieth of the steps, and falls to zero by the end.

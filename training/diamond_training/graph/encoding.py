@@ -53,6 +53,12 @@ class Encoding:
             self.least += least or [0 if rising else -inf] * mix.shape[1]
             self._blocks.append(mix)
 
+    def at_full_size(self, features: np.ndarray) -> "Encoding":
+        """A small feature needs a large weight, which the penalty resists. This frees the marked ones of that."""
+        mix = self.mix
+        sizes = np.abs(mix).max(axis=0)
+        return Encoding(self.ramps, self.rising, self.least, [mix / np.where(features & (sizes > 0), sizes, 1)])
+
     def add_curve(self, ramps: Sequence[Ramp], step: float, trend: float, *, rising: bool = False) -> None:
         """A feature for each ramp, and one for their sum."""
         count = len(ramps)

@@ -21,8 +21,9 @@ _SCARCITY = [Ramp("similar", more, fewer) for more, fewer in ((300, 100), (100, 
 _LEAST_PER_STEP_OF_SCARCITY = 0.02
 _PENALTY, _SMOOTHING = 4, 0.05
 _FEWEST_TO_REGRESS, _FEW_ERRORS, _MOST_ERRORS = 50, 5000, 120_000
-# With a handful of errors: the spread that is expected, how many errors that counts for, and the most that one counts.
-_USUAL_SPREAD, _USUAL_FANCY_SPREAD, _USUAL_ERRORS, _WORST = 0.15, 0.4, 3, 5
+# With a handful of errors: the spread that is expected, and how many errors that counts for. One odd price
+# counts as this many times the usual error at most, since a 90% range need not hold it.
+_USUAL_SPREAD, _USUAL_FANCY_SPREAD, _USUAL_ERRORS, _WORST = 0.15, 0.4, 3, 3
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,8 @@ def fit_ranges(errors: Errors, measures: Rows, beyond: dict[Ramp, float], deares
 def _half_range_from_few(errors: Errors, fancy: bool) -> float:
     """Student's prediction interval, with the errors' spread drawn towards the usual one."""
     usual, count = _USUAL_FANCY_SPREAD if fancy else _USUAL_SPREAD, int(errors.whole.sum())
-    squares = np.minimum(np.abs(errors.misses), _WORST * usual) ** 2
+    sizes = np.abs(errors.misses)
+    squares = np.minimum(sizes, _WORST * max(usual, np.median(sizes))) ** 2
     total = max(squares[errors.whole].sum(), squares[~errors.whole].sum())
     spread = np.sqrt((_USUAL_ERRORS * usual**2 + total) / (_USUAL_ERRORS + count))
     return float(spread * stdtrit(_USUAL_ERRORS + count, (1 + COVERAGE) / 2))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
-from math import inf
+from math import inf, nan
 from typing import NamedTuple
 
 import numpy as np
@@ -36,7 +36,7 @@ WARNINGS = (
 )
 MEDIUM, LOW = 1, 2
 # Half the range, in log price, that comes of each thing that no stone vouches for. These are set by judgement.
-_UNSEEN_SHAPE, _UNSEEN_LAB, _UNSEEN_GRADE, _RARE_HUE = 0.22, 0.2, 0.08, 0.8
+_UNSEEN_SHAPE, _UNSEEN_LAB, _UNSEEN_GRADE, _RARE_HUE = 0.22, 0.2, 0.11, 0.8
 
 
 class Rule(NamedTuple):
@@ -86,7 +86,13 @@ def price_rules(support: Support, seen: Mapping[str, list[str]], usual_hues: Seq
         yield from _among("lab", {*labs} - {*seen["lab"]}, flag("grade_beyond_seen", "lab"), _UNSEEN_LAB)
     for name in RISING:
         if name in GRADES and support.priced(name):
-            yield from _grade_rules(name, support.priced(name), seen[name])
+            yield from _grade_rules(name, _with_top_grades(support.priced(name)), _with_top_grades(seen[name]))
+
+
+def _with_top_grades(grades: list[str]) -> list[str]:
+    """Some labs call their top grade Excellent and some Ideal, so either vouches for the other."""
+    top = {"Excellent", "Ideal"}
+    return [grade for grade in RANKS["cut"] if grade in {*grades, *top}] if top & {*grades} else grades
 
 
 def _grade_rules(name: str, priced: list[str], seen: list[str]) -> Iterator[Rule]:
@@ -114,7 +120,7 @@ def _fancy_rules(support: Support, usual_hues: Sequence[str]) -> Iterator[Rule]:
 
     priced = set(support.priced("hue"))
     yield Rule("color", -0.5, inf, flag("only_fancy_colors", "color"))
-    yield Rule("fancy_color", -inf, -0.5, flag("no_hue", "fancy_color"))
+    yield Rule("no_fancy_color", 0.5, inf, flag("no_hue", "fancy_color"))
     yield from _other_than("fancy_color", [*colors(priced)], flag("unseen_hue", "fancy_color"))
     yield from _among("fancy_color", colors(priced - {*usual_hues}), flag("rare_hue", "fancy_color"), _RARE_HUE)
 
@@ -139,16 +145,32 @@ def _among(source: str, values: set[str], raised: Flag, widening: float) -> Iter
             yield rule._replace(doubt=LOW, widening=widening)
 
 
-def add_rules(graph: Graph, tensor: Tensor, names: Sequence[str], rules: Sequence[Rule], flags: list[Flag]) -> Tensor:
-    """The squared widening, the doubt and the outputs of flags. A rule steps up at its low end, and down at its high end."""
+def _sparing_blanks(rules: Sequence[Rule], fills: Mapping[str, float]) -> Iterator[tuple[Rule, int]]:
+    """Each rule with a sign. A blank is filled with some value, so a rule that the value meets is undone for it."""
+    for rule in rules:
+        yield rule, 1
+        if rule.low < fills.get(rule.source, nan) <= rule.high:
+            yield rule._replace(source=f"no_{rule.source}", low=0.5, high=inf), -1
+
+
+def add_rules(
+    graph: Graph,
+    tensor: Tensor,
+    names: Sequence[str],
+    rules: Sequence[Rule],
+    fills: Mapping[str, float],
+    flags: list[Flag],
+) -> Tensor:
+    """The squared widening, the doubt and the flags. A rule steps up at its low end, and down at its high end."""
     steps: dict[tuple[int, float], np.ndarray] = {}
     always = np.zeros(2 + len(flag_outputs(len(flags))))
-    for rule in rules:
+    for rule, direction in _sparing_blanks(rules, fills):
         effect = np.zeros_like(always)
         effect[:2] = rule.widening**2, rule.doubt
         if rule.flag:
             output, bit = divmod(flags.index(rule.flag), FLAGS_PER_OUTPUT)
             effect[2 + output] = 2**bit
+        effect *= direction
         for threshold, sign in ((rule.low, 1), (rule.high, -1)):
             if threshold == -inf:
                 always += effect

@@ -16,9 +16,9 @@ from diamond_training.data.typos import mistyped_prices
 from diamond_training.estimators.correction import Nuisance, correct
 from diamond_training.estimators.estimator import TrainingSet
 from diamond_training.estimators.general import Start
-from diamond_training.estimators.networks import PRICE_LAYERS, Network, partly_hidden, price_gradient
-from diamond_training.estimators.weights import Schedule, Weights
-from diamond_training.graph.features import Inputs, measure
+from diamond_training.estimators.networks import Network, new_price_network, partly_hidden, price_gradient
+from diamond_training.estimators.weights import Schedule
+from diamond_training.graph.features import Inputs, Ramp, measure
 from diamond_training.graph.market_encoding import STEEPEST_FALL, market_encoding
 from diamond_training.graph.ranges import Ranges
 from diamond_training.graph.rules import MEDIUM, Rule, flags_of
@@ -56,12 +56,11 @@ def _fit_network(market: Market, training: TrainingSet) -> Network:
     inputs = Inputs.fit(measures, "price")
     encoding = market_encoding(inputs, measures, is_fancy=market.fancy)
     gentler = replace(encoding, least=[least * _STEEPEST_LISTED_FALL / STEEPEST_FALL for least in encoding.least])
-    network = Network(inputs, gentler, Weights.random(encoding.rising, PRICE_LAYERS, 1, rng))
+    network = new_price_network(training, inputs, gentler, rng)
     hidden = partly_hidden(training, rng)
     # A feature that never varies gets no gradient, so it must start with no weight.
     features = network.features(np.concatenate([training.rows, hidden]))
-    network.weights.layers[0][features.min(axis=0) == features.max(axis=0)] = 0
-    network.weights.biases[-1][:] = np.median(training.target)
+    network.weights.layers[0][np.ptp(features, axis=0) == 0] = 0
     trained = network.trained([(training.rows, 0.8), (hidden, 0.2)], price_gradient(training), _SCHEDULES[market], rng)
     return replace(trained, encoding=encoding)
 
@@ -98,7 +97,7 @@ def build_general(folder: Path, progress: Progress, day: date = LAST_DAY) -> Bui
 
 
 def _with_assumed_grades(model: MarketModel) -> Support:
-    finish = RANKS["cut"][: RANKS["cut"].index("Excellent") + 1]
+    finish = ["Poor", "Fair", "Good", "Very Good", "Excellent"]
     priced = {"cut": finish, "polish": finish, "symmetry": finish, "lab": RANKS["lab"]}
     if model.support.fancy:
         hues = hues_of(model.measures)
@@ -115,10 +114,10 @@ def _lab_grown(stones: PricedStones, white: MarketModel) -> MarketModel:
     misses = training.target - levels[stones.suppliers] - network.predict(stones.rows)[:, 0]
     measures = measure(stones.rows)
     support = extended(find_support(measures, "price"), white.support)
-    # Finish and lab are taken over from natural stones, so they count as seen wherever those were.
+    # Polish and symmetry are taken over from natural stones, so they count as seen wherever those were.
     seen = {"grades": white.support.grades | support.grades, "carat": weight_limits(_LAB_GROWN_WEIGHTS)}
-    assert white.ranges is not None
-    ranges = Ranges(white.ranges.ramps[:1], np.zeros(1), float(np.log(np.quantile(np.abs(misses), 0.9))))
+    # The same width for every stone, since the spread between sellers dwarfs it.
+    ranges = Ranges([Ramp("carat", 0, 1)], np.zeros(1), float(np.log(np.quantile(np.abs(misses), 0.9))))
     estimator = assumptions.at_the_sellers_middle(network)
     return MarketModel(estimator, support.model_copy(update=seen), measures, float(stones.prices.max()), ranges=ranges)
 

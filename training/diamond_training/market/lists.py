@@ -42,10 +42,18 @@ def read_natural(folder: Path) -> tuple[PricedStones, int]:
 
 
 def read_lab_grown(folder: Path) -> PricedStones:
-    """With a supplier for each list. Neither's finish or lab varies enough to learn from."""
+    """With a supplier for each list."""
     lists = [
         pl.read_csv(folder / name, infer_schema=False).select(
-            "shape", "carat", "color", "clarity", asking_price="price_usd", origin=pl.lit("lab-grown"), id=number
+            "shape",
+            "carat",
+            "color",
+            "clarity",
+            "cut",
+            lab="certificate_lab",
+            asking_price="price_usd",
+            origin=pl.lit("lab-grown"),
+            id=number,
         )
         for number, name in enumerate(LAB_GROWN)
     ]

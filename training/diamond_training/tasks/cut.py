@@ -50,7 +50,7 @@ class _Grader:
         spread = np.eye(classes)[self.columns]
         odds = self.estimator.add_to(graph, inputs)
         odds = graph.op("Gemm", odds, sharpness * spread, _NEVER * (1 - spread.sum(axis=0)))
-        checks = rules.add_rules(graph, inputs, self.estimator.inputs.names, self.rules, flags)
+        checks = rules.add_rules(graph, inputs, self.estimator.inputs.names, self.rules, {}, flags)
         _, words = graph.split(checks, [2, len(flag_outputs(len(flags)))])
         return graph.export(graph.join(graph.op("Softmax", odds, axis=1), words))
 

@@ -87,7 +87,8 @@ class MarketModel:
         if self._knows_no_dearer:
             sure_below = self.dearest * (_NEAR_CAP if self.price_cap else 1)
             found.append(Rule("log_price", log(sure_below), inf, flag("price_beyond_seen", None), LOW))
-        return found
+        # A model that takes no depth, say, has no rule on it.
+        return [rule for rule in found if rule.source in self.context_names]
 
     def add_answers(self, graph: Graph, measures: Tensor, flags: list[Flag]) -> tuple[Tensor, Tensor]:
         """`PRICE_OUTPUTS` followed by the flags, and the flags alone."""
@@ -97,7 +98,7 @@ class MarketModel:
         def pick(*wanted: str) -> Floats:
             return np.array([[name in wanted] for name in names], float)
 
-        checks = rules.add_rules(graph, context, names, self.rules, flags)
+        checks = rules.add_rules(graph, context, names, self.rules, self.estimator.inputs.fills, flags)
         widening, doubt, words = graph.split(checks, [1, 1, len(flag_outputs(len(flags)))])
         square = graph.op("Add", self.ranges.add_to(graph, context, names), widening)
         if self.general_seen is not None:

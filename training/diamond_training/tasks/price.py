@@ -81,7 +81,7 @@ def cross_validate(
     learnt[kept] = ~listed[kept].is_repeat()
     places = {market: np.flatnonzero(learnt & market.holds(listed.rows)) for market in methods}
     stones = {market: listed[own] for market, own in places.items()}
-    folds = {market: deal(own.stones, SEED) for market, own in stones.items()}
+    folds = {market: _deal(own) for market, own in stones.items()}
     with _pool() as pool:
         fits = {
             market: [
@@ -102,14 +102,21 @@ def cross_validate(
             by_fold = [errors.of(errors.folds != fold) for fold in range(FOLDS + 1)]
             fold_of_stone = deal(np.arange(listed.stones.max() + 1), SEED)
             fold_of_stone[stones[market].stones] = folds[market]
+            fold_of_row = fold_of_stone[listed.stones]
+            fold_of_row[places[market]] = folds[market]
             results[market] = CrossValidated(
                 list(pool.map(MarketModel.calibrated, models, by_fold)),
-                fold_of_stone[listed.stones],
+                fold_of_row,
                 _levels_by_month(listed, stones[market], levels[FOLDS]),
                 _forwards(stones[market], models[-1]) if len(models) > FOLDS + 1 else None,
             )
         progress(len(futures), len(futures))
     return results
+
+
+def _deal(stones: PricedStones) -> Places:
+    """By stone or, if there are too few kinds of stone to fill the folds, by listing."""
+    return deal(stones.stones if len(np.unique(stones.stones)) >= FOLDS else np.arange(len(stones)), SEED)
 
 
 def _splits(stones: PricedStones, folds: Places) -> list[Mask]:

@@ -8,6 +8,7 @@ import polars as pl
 from diamond_pricer.errors import TrainingError
 from diamond_pricer.registry.manifest import CONFIDENCE
 from diamond_pricer.registry.outputs import Outputs
+from diamond_pricer.stock.evaluation import WEIGHT_BANDS
 from diamond_pricer.stones.fields import COLUMN, Rows
 from diamond_pricer.stones.kinds import Floats
 from diamond_pricer.stones.messages import Mask, Places
@@ -15,7 +16,6 @@ from diamond_training.data.markets import markets_of
 from diamond_training.data.priced import PricedStones, month_name
 from diamond_training.estimators.cap import expected_under_cap, spread_under_cap
 
-_BANDS = {"under 0.5 ct": 0, "0.5 to 1 ct": 0.5, "1 to 1.5 ct": 1, "1.5 to 2 ct": 1.5, "2 ct and over": 2}
 # The trade's usual weight brackets.
 _BRACKETS = (0.18, 0.23, 0.3, 0.4, 0.5, 0.7, 0.9, 1, 1.5, 2, 3, 4, 5, 10)
 _FEWEST_FOR_QUANTILES = 200
@@ -67,7 +67,7 @@ def price_metrics(
     rows, actual, folds = listed.rows[priced], listed.prices[priced], folds[priced]
     answers, bare_answers = answers.of(priced), bare_answers.of(priced)
     price, inside = answers["price"].astype(float), _holds(answers, actual)
-    band = np.searchsorted(list(_BANDS.values()), rows[:, COLUMN["carat"]], side="right") - 1
+    band = np.searchsorted(list(WEIGHT_BANDS.values()), rows[:, COLUMN["carat"]], side="right") - 1
 
     def scores_by(groups: dict[str, Mask]) -> dict[str, dict[str, float]]:
         return {
@@ -88,7 +88,7 @@ def price_metrics(
         "coverage_percent": percent(inside),
         "median_width_percent": percent(np.median((answers["high"] - answers["low"]) / price)),
         "by_market": scores_by({str(market): market.holds(rows) for market in markets_of(rows)}),
-        "by_weight": scores_by({name: band == place for place, name in enumerate(_BANDS)}),
+        "by_weight": scores_by({name: band == place for place, name in enumerate(WEIGHT_BANDS)}),
         "by_confidence": scores_by({name: answers["doubt"] == doubt for doubt, name in enumerate(CONFIDENCE)}),
         "grades_alone": errors_of(bare_answers["price"].astype(float), actual)
         | {"coverage_percent": percent(_holds(bare_answers, actual))},
