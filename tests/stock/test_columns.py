@@ -212,3 +212,8 @@ def test_added_words_added_columns_order_and_format_change_no_stone(data, extras
 )
 def test_values_choose_among_a_headers_meanings(header, cells, field, values):
     assert Read(f"Carat,Color,Clarity,{header}\n" + "".join(f"1,G,VS2,{cell}\n" for cell in cells))[field] == values
+
+
+def test_a_tables_width_is_not_the_stones():
+    read = Read("Carat,Color,Clarity,Table Width,Dpth,Prop\n1,G,VS2,57,61.5,VG\n")
+    assert (read["table"], read["depth"], read["cut"], read["y"]) == ([57], [61.5], ["Very Good"], [None])

@@ -193,6 +193,9 @@ def priced(headers, *rows):
         ("Rap,RapDown", "4000,-25"),
         ("Rap,Less", "4000,25"),
         ("Rap,%", "4000,-25"),
+        ("Rapa Rate,% Below", "4000,25"),
+        ("Rap,Net %", "4000,-25"),
+        ("Rap,rap_per", "4000,-25"),
     ],
 )
 def test_a_list_price_is_told_by_its_discount(headers, cells):
@@ -205,6 +208,7 @@ def test_a_list_price_is_told_by_its_discount(headers, cells):
     [
         ("RATE,DISC_PER,NET_RATE,NET_VALUE", "4000,-25,3000,1500"),
         ("Rate,Final Rate", "4000,3000"),
+        ("Total,Total after discount", "2000,1500"),
         ("Total,Deposit Amount", "1500,200"),
         ("Price/Ct,Total Views", "3000,57"),
     ],

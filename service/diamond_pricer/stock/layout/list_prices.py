@@ -10,7 +10,7 @@ from diamond_pricer.errors import Note
 from diamond_pricer.stock.layout.basis import agree
 from diamond_pricer.stock.layout.columns import Columns, choose_column
 from diamond_pricer.stock.layout.headers import header_words
-from diamond_pricer.stock.layout.money import PRICES
+from diamond_pricer.stock.layout.money import PRICES, may_be_list_price
 from diamond_pricer.stock.rows import cells
 from diamond_pricer.stones.kinds import Floats
 
@@ -40,8 +40,8 @@ def with_list_price(columns: Columns, sample: pl.DataFrame, named: Mapping[str, 
                 return _as_list_price(columns, name, "list_total" if is_total else "list_price", other)
     if len(prices) == 1 and "total_price" not in prices:
         ((name, amounts),) = prices.items()
-        is_bare = header_words(columns.headers[columns.place[name]]) <= {"rate", "price", "$"}
-        if is_bare and _are_on_list(amounts[np.isfinite(left)]) and not _are_on_list(amounts / left):
+        words = header_words(columns.headers[columns.place[name]])
+        if may_be_list_price(words) and _are_on_list(amounts[np.isfinite(left)]) and not _are_on_list(amounts / left):
             return replace(columns, price_tie=_doubt(columns, name))
     return columns
 

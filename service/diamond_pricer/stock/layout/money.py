@@ -8,7 +8,7 @@ OTHER_TERMS_RANK = 3
 _PRICE = frozenset({"price", "asking", "ask", "rate", "$"})
 _TOTAL = frozenset({"total", "amount", "value"})
 _LIST = frozenset({"rap", "list", "base"})
-DISCOUNT = frozenset({"discount", "back", "off", "less", "down"})
+DISCOUNT = frozenset({"discount", "back", "off", "less", "down", "below"})
 _FINAL = frozenset({"final", "net", "discounted", "after"})
 _OTHER_TERMS = frozenset({"cash", "memo", "index", "cod", "wire", "retail"})
 # Money that nobody is asked to pay for the stone today.
@@ -52,13 +52,13 @@ def money_fields(words: frozenset[str]) -> dict[str, int]:
         return {_CODES[min(words)]: 1}
     if len(words) == 1 and words <= _TERMS_OF_SALE:
         return {"price": OTHER_TERMS_RANK}
-    if words == {"%"}:
+    if words - _FINAL == {"%"} or words == {"rap", "per"}:
         return {"discount": OTHER_TERMS_RANK}
     if words & _NOT_ASKED - ({"tax", "buy"} if words & _QUALIFIERS else set()):
         return {}
     rank = OTHER_TERMS_RANK if words & _OTHER_TERMS else 0 if words & _FINAL else 1
     is_amount = bool(words & (_PRICE | _TOTAL)) or _says_per_carat(words)
-    if words & DISCOUNT or "%" in words:
+    if (words & DISCOUNT and "after" not in words) or "%" in words:
         is_discount = words & (DISCOUNT | _LIST | {"rapnet"}) and ("%" in words or not words & (_TOTAL | {"$"}))
         # A Discount Price is the percentage in some feeds, and the price after it in others.
         may_be_price = "price" in words and "%" not in words
@@ -72,6 +72,12 @@ def money_fields(words: frozenset[str]) -> dict[str, int]:
 def states_basis(words: frozenset[str]) -> bool:
     """Whether the words say total or per carat outright. An Amount is only usually the total."""
     return "total" in words or _says_per_carat(words) or words <= _CODES.keys()
+
+
+def may_be_list_price(words: frozenset[str]) -> bool:
+    """A Rate or a Price may be, unless its other words say that it is the seller's own."""
+    own = _FINAL | _OTHER_TERMS | _NEUTRAL - {"p", "c", "pr", "per"} | {"asking", "ask"}
+    return not words & own
 
 
 def names_price(words: frozenset[str]) -> bool:

@@ -24,7 +24,7 @@ _SPELLINGS = {
     "length": "longueur largo lange lunghezza длина",
     "width": "largeur ancho breite larghezza ширина",
     "height": "hauteur altura hohe altezza высота",
-    "depth": "profondeur profundidad tiefe profondita глубина 全深",
+    "depth": "dpth dpt profondeur profundidad tiefe profondita глубина 全深",
     "table": "tabla tafel tavola площадка 台宽",
     "lab": "laboratory laboratoire laboratorio labor labo лаборатория מעבדה",
     "type": "typ tipo тип סוג 类型",
@@ -45,7 +45,7 @@ _SPELLINGS = {
     "value": "val valeur valor valore wert",
     "discount": "disc dis dsc discounts remise descuento sconto rabatt скидка הנחה 折扣 退点",
     "net": "netto neto nett",
-    "rap": "rapaport rapp",
+    "rap": "rapaport rappaport rapp rapa rapo",
     "per": "/ par por pro за",
     "per carat": "לקראט",
 }
