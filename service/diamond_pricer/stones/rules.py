@@ -27,7 +27,6 @@ REQUIRED: dict[Task, tuple[str, ...]] = {
     task: tuple(name for name, field in FIELDS.items() if task in field.required) for task in ("price", "cut")
 }
 MEASURED = {f"{name} in measurements": NUMBERS[name] for name in "xyz"}
-_PLAIN_NUMBERS = (float, int)
 _HUE_IN_COLOR = "fancy_color in color"
 _INTENSITY_IN = {name: f"fancy_intensity in {name}" for name in ("fancy_color", "color")}
 # These are radiant in most lists and round in some. A radiant weighs a third more for its measurements.
@@ -53,17 +52,9 @@ _OTHER_FAULTS = {
 }
 
 
-def _number_reader(field: Number) -> Reader:
-    name, least, most = field.name, field.least, field.most
-
-    def read(value: Any) -> Values:
-        # Nearly every value is a plain number within bounds, which needs no more reading.
-        if type(value) in _PLAIN_NUMBERS and least <= value <= most:
-            return {name: value}
-        number = field.read(value)
-        return {name: number} if number == number else {}
-
-    return read
+def _read_number(field: Number, value: object) -> Values:
+    number = field.read(value)
+    return {field.name: number} if number == number else {}
 
 
 def _read_grade(field: Grade, value: object) -> Values:
@@ -101,7 +92,7 @@ def _read_measurements(value: object) -> Values:
 
 # Each raises ValueError with the code of the fault.
 _READERS: dict[str, Reader] = {
-    name: _grade_reader(GRADES[name]) if name in GRADES else _number_reader(NUMBERS[name]) for name in FIELDS
+    name: _grade_reader(GRADES[name]) if name in GRADES else partial(_read_number, NUMBERS[name]) for name in FIELDS
 } | {"measurements": _read_measurements}
 
 

@@ -12,11 +12,12 @@ from pydantic_core import from_json
 
 from diamond_pricer.errors import Fault, InvalidStone
 from diamond_pricer.stones import faults, rules
-from diamond_pricer.stones.fields import ASKING_PRICE, COLUMNS, INPUTS, LONGEST_ID, Rows
+from diamond_pricer.stones.fields import ASKING_PRICE, COLUMNS, INPUTS, LONGEST_ID, NUMBERS, Rows
 from diamond_pricer.stones.kinds import Task
 from diamond_pricer.stones.money import currency_in, one_currency, parse_amount, read_currency
 
 StoneId = str | int | None
+_PLAIN_NUMBERS = (float, int)
 _row_of = itemgetter(*COLUMNS)
 _ORDER = {name: place for place, name in enumerate(INPUTS)}
 
@@ -70,7 +71,10 @@ def check_stone(given: Any, task: Task) -> Stone:
     readers, found = rules.READERS[task], []
     values: dict[str, float] = {}
     for name, value in given.items():
-        if name in readers:
+        # Nearly every number is plain and within bounds, and needs no reading.
+        if type(value) in _PLAIN_NUMBERS and (field := NUMBERS.get(name)) and field.least <= value <= field.most:
+            values[name] = value
+        elif name in readers:
             try:
                 values |= readers[name](value)
             except ValueError as error:
