@@ -217,3 +217,10 @@ def test_values_choose_among_a_headers_meanings(header, cells, field, values):
 def test_a_tables_width_is_not_the_stones():
     read = Read("Carat,Color,Clarity,Table Width,Dpth,Prop\n1,G,VS2,57,61.5,VG\n")
     assert (read["table"], read["depth"], read["cut"], read["y"]) == ([57], [61.5], ["Very Good"], [None])
+
+
+@pytest.mark.parametrize("header", ["Color/Clarity", "Quality", "Clarity"])
+def test_one_column_may_hold_both_grades(header):
+    read = Read(f"Stock #,Carat,{header},Total\nA,1,G/VS2,4000\nB,1,H-I SI1,3000\nC,1,VS1,4000\nD,1,e vvs2,6000\n")
+    assert (read["color"], read["clarity"]) == (["G", "I", None, "E"], ["VS2", "SI1", "VS1", "VVS2"])
+    assert read["status"] == ["ok", "ok", "invalid", "ok"]

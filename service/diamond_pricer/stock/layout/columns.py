@@ -1,5 +1,6 @@
 """Which column holds which field. A header's words suggest a field, and the values under it confirm or overrule it."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -22,6 +23,7 @@ from diamond_pricer.stones.fields import GRADES
 KINDS = ("origin", "lab_grown", "natural", "treated", "untreated")
 _FINISH = ("cut", "polish", "symmetry")
 _ESSENTIAL = ("carat", "color", "clarity")
+_GRADED_TOGETHER = ("color", "clarity")
 _MOST_LISTED = 12
 _BY_VALUES = "from its values"
 
@@ -43,7 +45,11 @@ class Columns:
         return quoted(self.headers[self.place[name]])
 
     def of(self, frame: pl.DataFrame, name: str) -> pl.Series | None:
-        return frame.to_series(self.place[name]) if name in self.place else None
+        if name not in self.place:
+            return None
+        column = frame.to_series(self.place[name])
+        is_shared = name in _GRADED_TOGETHER and self.place.get("color") == self.place.get("clarity")
+        return cells.part_of_grades(column, name) if is_shared else column
 
     def field_at(self, place: int) -> str | None:
         return self.kinds.get(place) or next((name for name, own in self.place.items() if own == place), None)
@@ -99,6 +105,9 @@ def find_columns(headers: Sequence[str], sample: pl.DataFrame, options: ReadingO
     candidates = [c for c in (*suggested, *shown) if c.field not in closed and c.field not in KINDS]
     won, why, doubt = _award(_with_three_sizes(candidates, values), headers, values, options)
 
+    if (closed | confirmed).isdisjoint(_GRADED_TOGETHER) and (together := _with_both_grades(values, free)):
+        won |= dict.fromkeys(_GRADED_TOGETHER, together[0])
+        why[together[0]] = "both grades, from its values"
     why |= {place: _BY_VALUES for place in kinds if meanings(headers[place]).keys() != {kinds[place]}}
     why |= dict.fromkeys(named.values(), "as you said")
     kinds = {place: name for place, name in sorted(kinds.items()) if place not in won.values() or name == "origin"}
@@ -212,6 +221,10 @@ def _shown(
         for place, name in found
         if name not in settled or name == "origin"
     ]
+
+
+def _with_both_grades(values: list[Values], free: list[int]) -> list[int]:
+    return [place for place in free if values[place].share(lambda cell: re.match(cells.COLOR_AND_CLARITY, cell)) >= 0.5]
 
 
 def _could_be_colors(values: Values) -> bool:

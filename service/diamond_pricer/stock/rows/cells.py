@@ -12,6 +12,9 @@ from diamond_pricer.stones.messages import Places
 from diamond_pricer.stones.money import CURRENCY, CURRENCY_SIGNS
 from diamond_pricer.stones.numbers import GROUPER, MEASUREMENTS, NUMBER, UNITS, DecimalMark
 
+# Two grades in one cell, as in G/VS2.
+COLOR_AND_CLARITY = r"(?i)^\s*(?P<color>[D-Z](?:-[D-Z])?)[\s/,-]+(?P<clarity>(?:V?VS|SI|I) ?[123]|V?VS|SI|IF|FL)\s*$"
+
 
 def as_text(cells: pl.Series) -> pl.Series:
     if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Object, pl.Duration):
@@ -49,6 +52,12 @@ def as_column(cells: pl.Series, numbers: Floats | None = None) -> Column:
 def sizes(cells: pl.Series) -> Floats:
     """Weights, millimetres and percentages. None reaches a thousand, so a comma can only be a decimal mark."""
     return _numbers(cells, ".", lambda text: _under(_bare(text).str.replace(",", ".", literal=True), "."))
+
+
+def part_of_grades(cells: pl.Series, name: str) -> pl.Series:
+    """The colour or the clarity. A cell that isn't both is left whole, for its message."""
+    text = as_text(cells)
+    return text.str.extract_groups(COLOR_AND_CLARITY).struct.field(name).fill_null(text)
 
 
 def counts(cells: pl.Series) -> Floats:

@@ -44,8 +44,8 @@ _NOT_DIAMOND = r"\bmoi?ss?anite[a-zé]*|\bzircon[a-zé]*|\bsimulants?\b|\bsimula
 _SEVERAL = (
     r"\bparcel of\b|^(?:\w+ )?parcels?$|\bmel[eé]e\b|\bpair of\b"
     r"|^(?:a |matched |matching )?pairs?$|\bsold as a pair\b"
-    r"|\b(?:[2-9]|[1-9]\d+) ?(?:pcs?|pieces|stones)\b|\b(?:set|lot) of (?:[2-9]|[1-9]\d+)\b(?![.,]\d)"
-    r"|\b(?:price|weight) (?:for|of|per) (?:the )?pair\b"
+    r"|\b(?:[2-9]|[1-9]\d+) ?(?:pcs|pieces|stones)\b|\b(?:set|lot) of (?:[2-9]|[1-9]\d+)\b(?![.,]\d)"
+    r"|\b(?:price|weight) (?:for|of|per) (?:the )?pair\b|^[2-9] ?pc$"
 )
 _FANCY = (
     r"\bfancy (?:(?:light|intense|vivid|deep|dark) )?"
