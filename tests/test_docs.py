@@ -42,7 +42,8 @@ def test_a_console_example_prints_what_it_shows(example, server, tmp_path):
 
 
 @pytest.mark.parametrize("code", blocks("python"))
-def test_a_python_example_runs(code):
+def test_a_python_example_runs(code, monkeypatch):
+    monkeypatch.chdir(ROOT)
     exec(code, {})
 
 

@@ -5,4 +5,4 @@ images:
   # Build the image, push it, and put its name here.
   - name: diamond-pricer
     newName: registry.example/diamond-pricer
-    newTag: 0.1.0
+    newTag: 0.2.0

@@ -38,8 +38,8 @@ def _stop(number: int, frame: object) -> None:
 
 
 def main() -> None:
-    # Imports make many objects and little garbage. So do requests and batches.
-    gc.set_threshold(10_000)
+    # Imports make many objects and little garbage. So does reading a workbook.
+    gc.set_threshold(200_000)
     # No matrix here is large enough to share out, and the idle threads would spin as numpy loads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Windows has no SIGHUP, and nohup ignores it on purpose.
