@@ -53,10 +53,23 @@ def test_every_code_is_listed():
     ] == []
 
 
-def test_every_header_and_spelling_is_listed():
-    spellings = [text for grade in GRADES.values() for text in grade.scale.spellings.values()]
-    words = {word for text in (*HEADERS.values(), *spellings) for word in re.split("[,|]", text)}
-    assert [word for word in words if word not in PAGES["columns.md"]] == []
+def table_rows(page):
+    """Each row's second cell, by its first."""
+    cells = [line.split(" | ") for line in PAGES[page].splitlines() if line.startswith("| ")]
+    return [(first.strip("|` "), second.strip("| ")) for first, second, *_ in cells]
+
+
+def test_every_header_is_listed_under_its_field():
+    rows = table_rows("columns.md")
+    written = {field: names.replace(",", ", ").replace("|", "; ") for field, names in HEADERS.items()}
+    assert [row for row in written.items() if row not in rows] == []
+
+
+def test_every_spelling_is_listed_beside_its_grade():
+    listed = {entry for _, cell in table_rows("columns.md") for entry in cell.split("; ")}
+    spellings = [item for grade in GRADES.values() for item in grade.scale.spellings.items()]
+    entries = [f"**{grade}** {others.replace(',', ', ')}" for grade, others in spellings if others]
+    assert [entry for entry in entries if entry not in listed] == []
 
 
 def test_every_option_metric_and_alert_is_explained(client):
