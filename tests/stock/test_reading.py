@@ -2,6 +2,7 @@
 
 import io
 
+import openpyxl
 import polars as pl
 import pytest
 from hypothesis import given
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 
 from tests.commands import SAMPLES, records
 from tests.markets import made_up_stock
+from tests.stock.reader import Read, workbook
 
 EQUAL = [
     "trade-codes.csv",
@@ -205,3 +207,21 @@ def test_a_long_file_sorted_by_price_is_judged_by_all_of_it(client, write):
 def test_a_list_of_one_price_band_is_not_taken_for_prices_per_carat(client):
     stock = made_up_stock(5000).rename({"Total Price": "Price"}).filter(pl.col("Price").is_between(3000, 3200))
     assert all(3000 <= total <= 3200 for total in asking(client, stock.write_csv()))
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [["Clarity", "Color", "Low Size", "High Size", "Price"], ["VS1", "G", 0.3, 0.39, 2000]],
+        [["Lot", "Carat", "Pcs", "Clarity", "Total"], ["L17", 10.5, 200, "VS", 4000]],
+    ],
+)
+def test_a_price_grid_or_a_list_of_parcels_does_not_stop_the_workbook(rows):
+    book = openpyxl.load_workbook(io.BytesIO(workbook(rows, "Other")))
+    stock = book.create_sheet("Stock")
+    for row in (["Carat", "Color", "Clarity"], [0.9, "G", "VS2"]):
+        stock.append(row)
+    book.save(content := io.BytesIO())
+    read = Read(content.getvalue())
+    assert read["carat"] == [0.9]
+    assert "Read the sheet 'Stock', and not 'Other'." in read.reading.notes()

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from diamond_pricer.stock.layout import money
 from diamond_pricer.stock.layout.words import Vocabulary, header_key
 from diamond_pricer.stones.fields import FIELDS, MEASUREMENTS
-from diamond_pricer.stones.grades import CLARITY
+from diamond_pricer.stones.grades import CLARITY, COLOR
 from diamond_pricer.stones.money import CURRENCY, currency_in
 from diamond_pricer.stones.numbers import parse_number
 
@@ -70,6 +70,7 @@ _OTHER_SUBJECTS = frozenset(
     | {"g", "gram", "grams", "kg", "lb", "lbs", "oz", "pts", "points", "cm", "inches", "package"}
     | {"range", "group", "from", "to", "sort", "quote", "score", "rank", "days"}
 )
+_BOUNDS = frozenset({"low", "high", "min", "max", "from", "to"})
 _UNITS = {"mm": ("measurements", "x", "y", "z"), "%": ("depth", "table", "discount")}
 _FILLERS = frozenset({"of", "in", "the", "at", "mm", "%", "?", "$"})
 _LONGEST_HEADER = 80
@@ -192,6 +193,22 @@ def holds_stock(rows: Iterable[Row], named: Iterable[str]) -> bool:
     weighed = any("carat" in meanings(cell) or header_key(cell) in keys for cell in header)
     graded = any("clarity" in meanings(cell) or header_key(cell) in keys for cell in header)
     return (weighed and graded) or any(map(_is_stone, rows[place + 1 :]))
+
+
+def stands_beside_stock(rows: Iterable[Row]) -> bool:
+    """Whether a sheet with weights and clarities is a grid of prices by weight, or a list that has no colours."""
+    rows = list(rows)
+    place, _ = find_header(rows, ())
+    header = _filled(rows[place])
+    weights = [words for words in map(header_words, header) if words & {"carat", "weight", "size"}]
+    if len(weights) > 1 and all(words & _BOUNDS for words in weights):
+        return True
+    has_colors = any(meanings(cell).keys() & {"color", "fancy_color"} for cell in header)
+    return not has_colors and not any(_starts_with_color(cell) for row in rows[place + 1 :] for cell in _filled(row))
+
+
+def _starts_with_color(cell: str) -> bool:
+    return COLOR.rank(re.split(r"[\s/,]", cell.strip()[:_LONGEST_HEADER])[0]) is not None
 
 
 def _filled(row: Row) -> list[str]:

@@ -148,7 +148,7 @@ _TESTS: dict[str, Callable[[str], object]] = {
     "measurements": _is_measurements,
     "discount": _is_percentage,
     "quantity": lambda cell: re.fullmatch(r"(?i)\d{1,5}([.,]0+)?( ?pcs?)?", cell),
-    "report_number": lambda cell: re.search(r"\d{5}", cell),
+    "report_number": lambda cell: re.search(r"\d{5}|\d(?:[,. ]\d{3}){2}", cell),
     "currency": lambda cell: re.fullmatch(r"[A-Za-z]{3}", cell) or currency_in(cell),
     "date": _DATE.match,
 }

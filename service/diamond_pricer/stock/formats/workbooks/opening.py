@@ -11,7 +11,7 @@ from diamond_pricer.stock.formats.workbooks import ods
 from diamond_pricer.stock.formats.workbooks.package import Package
 from diamond_pricer.stock.formats.workbooks.sheet import Allowance, Sheet, SheetReaders
 from diamond_pricer.stock.formats.workbooks.xlsx import xlsx_sheets
-from diamond_pricer.stock.layout.headers import find_header, holds_stock
+from diamond_pricer.stock.layout.headers import find_header, holds_stock, stands_beside_stock
 from diamond_pricer.stock.options import ReadingOptions
 
 _ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
@@ -97,6 +97,7 @@ def _stock_sheets(sheets: list[Sheet], options: ReadingOptions) -> list[Sheet]:
     if not sheets:
         raise StockFileError("The workbook has no sheet of cells.")
     stock = [sheet for sheet in sheets if holds_stock([row.cells for row in sheet.top], named)]
+    stock = [sheet for sheet in stock if not stands_beside_stock([row.cells for row in sheet.top])] or stock
 
     def likelihood(sheet: Sheet) -> tuple[int, int]:
         return find_header([row.cells for row in sheet.top], named)[1], sheet.cells.height
