@@ -22,9 +22,10 @@ from diamond_training.estimators.algorithms import fit_for
 from diamond_training.estimators.general import load_general
 from diamond_training.manifest import manifest_of
 from diamond_training.recipe import Recipe
+from diamond_training.tasks.cross_validation import Method
 from diamond_training.tasks.cut import fit_cut_model
 from diamond_training.tasks.fitted import Fitted, Progress
-from diamond_training.tasks.price import Method, fit_price_model
+from diamond_training.tasks.price import fit_price_model
 
 
 @dataclass(frozen=True)

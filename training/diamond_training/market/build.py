@@ -25,9 +25,10 @@ from diamond_training.graph.rules import MEDIUM, Rule, flags_of
 from diamond_training.graph.support import extended, find_support, hues_of, weight_limits
 from diamond_training.market import assumptions, lists
 from diamond_training.market.index import LAST_DAY
+from diamond_training.tasks.cross_validation import Method, cross_validate
 from diamond_training.tasks.fitted import Fitted, Progress
 from diamond_training.tasks.market_model import MarketModel, export
-from diamond_training.tasks.price import Method, assemble, cross_validate
+from diamond_training.tasks.price import assemble
 
 WHITE, LAB_GROWN, FANCY = Market("natural", False), Market("lab-grown", False), Market("natural", True)
 _SCHEDULES = {
