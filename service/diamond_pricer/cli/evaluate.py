@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 from diamond_pricer.cli import options
 from diamond_pricer.cli.display import aligned, say
-from diamond_pricer.cli.merge import Settings, show_files
+from diamond_pricer.cli.stock_report import show_files
 
 if TYPE_CHECKING:
     from diamond_pricer.stock.evaluation import Evaluation
@@ -20,7 +20,7 @@ def evaluate(
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print JSON, with shares as fractions.")] = False,
     models: options.Models = None,
-    settings: Settings = None,
+    settings: options.Settings = None,
     price_basis: options.PriceBasis = None,
     currency: options.Currency = None,
     origin: options.Origin = None,

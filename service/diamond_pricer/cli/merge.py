@@ -5,21 +5,16 @@ from typer import Argument, Option
 
 from diamond_pricer.cli import options
 from diamond_pricer.cli.display import aligned, say
-from diamond_pricer.cli.score import show_readings
-from diamond_pricer.errors import in_words
+from diamond_pricer.cli.stock_report import show_files
 
 if TYPE_CHECKING:
     from diamond_pricer.stock.merging import MergedStock
-
-Settings = Annotated[
-    Path | None, Option(metavar="feeds.toml", help="Reading options by file pattern, and exchange rates.")
-]
 
 
 def merge(
     files: Annotated[list[Path], Argument(metavar="FILE...", help="Stock files, in any mix of formats and layouts.")],
     output: Annotated[Path, Option("--output", "-o", metavar="OUT", help="A .csv, .tsv, .xlsx or .parquet file.")],
-    settings: Settings = None,
+    settings: options.Settings = None,
     price_basis: options.PriceBasis = None,
     currency: options.Currency = None,
     origin: options.Origin = None,
@@ -44,22 +39,6 @@ def merge(
     write_table(output, kind, merged_table(stock), MONEY_COLUMNS, TEXT_COLUMNS)
     _show_counts(stock)
     say(f"Wrote {len(stock):,} rows to {output}" + (f", in {stock.currency}." if stock.currency else "."))
-
-
-def show_files(stock: "MergedStock") -> None:
-    """How each file was read."""
-    from diamond_pricer.stock.sheets import notes_on
-
-    for file in stock.files:
-        if len(stock.files) > 1:
-            say(f"\n{file.name}")
-        show_readings(file.readings)
-        for note in notes_on(file.readings):
-            say(in_words(note))
-    if len(stock.files) > 1:
-        say("")
-    for line in stock.notes:
-        say(line)
 
 
 def _show_counts(stock: "MergedStock") -> None:

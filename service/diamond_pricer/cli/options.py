@@ -17,6 +17,9 @@ Models = Annotated[
         help="The models folder. By default, one in your user data folder.",
     ),
 ]
+Settings = Annotated[
+    Path | None, Option(metavar="feeds.toml", help="Reading options by file pattern, and exchange rates.")
+]
 PriceBasis = Annotated[str | None, Option(metavar="total|per-carat", help="What a Price or Amount column holds.")]
 Currency = Annotated[str | None, Option(metavar="CODE", help="The currency of prices that name none.")]
 Origin = Annotated[str | None, Option(metavar="natural|lab-grown", help="The origin of stones that state none.")]

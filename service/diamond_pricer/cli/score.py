@@ -1,19 +1,16 @@
 import sys
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from diamond_pricer.cli import options
-from diamond_pricer.cli.display import aligned, progress, say, show_columns
+from diamond_pricer.cli.display import aligned, progress, say
+from diamond_pricer.cli.stock_report import show_furthest, show_readings
 from diamond_pricer.errors import PricerError
 
 if TYPE_CHECKING:
-    from diamond_pricer.stock.reading import Reading
-    from diamond_pricer.stock.summary import RankedStone, Summary
-
-_FURTHEST_SHOWN = 10
+    from diamond_pricer.stock.summary import Summary
 
 
 def score(
@@ -61,33 +58,6 @@ def score(
     priced, rows = summary["counts"]["ok"], summary["rows"] - headings
     if priced / max(rows, 1) < min_priced:
         raise PricerError(f"Only {priced:,} of {rows:,} rows were priced, which is under --min-priced {min_priced:g}.")
-
-
-def show_readings(readings: Sequence["Reading"]) -> None:
-    for reading in readings:
-        if len(readings) > 1:
-            say(f"Sheet {reading.table.sheet}")
-        show_columns(reading.describe())
-
-
-def show_furthest(stones: Sequence["RankedStone"]) -> None:
-    if not stones:
-        return
-    lines = [
-        (
-            (stone["supplier"] or "")[:30],
-            " ".join(filter(None, (stone["sheet"], f"row {stone['row']}"))),
-            (stone["id"] or "")[:30],
-            "{carat:g} ct {shape} {color} {clarity}".format_map(stone["stone"]),
-            f"asks {stone['asking_price']:,.0f}",
-            f"fair {stone['price']:,.0f}",
-            f"{stone['asking_ratio'] - 1:+.0%}",
-            f"{stone['similar_stones']:,} like it",
-        )
-        for stone in stones[:_FURTHEST_SHOWN]
-    ]
-    say("Furthest from fair:")
-    say(aligned(zip(*(column for column in zip(*lines, strict=True) if any(column)), strict=True)))
 
 
 def _show_summary(summary: "Summary") -> None:

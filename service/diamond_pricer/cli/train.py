@@ -5,8 +5,7 @@ from typer import Argument, Option
 
 from diamond_pricer.cli import options
 from diamond_pricer.cli.display import progress, say
-from diamond_pricer.cli.merge import Settings, show_files
-from diamond_pricer.cli.score import show_furthest
+from diamond_pricer.cli.stock_report import show_files, show_furthest
 from diamond_pricer.errors import TrainingError
 
 if TYPE_CHECKING:
@@ -33,7 +32,7 @@ def train(
         float | None, Option(metavar="AMOUNT", help="The file leaves out every stone dearer than this.")
     ] = None,
     keep_listings: Annotated[bool, Option("--keep-listings", help="Let the model hold the file's stones.")] = False,
-    settings: Settings = None,
+    settings: options.Settings = None,
     price_basis: options.PriceBasis = None,
     currency: options.Currency = None,
     origin: options.Origin = None,
@@ -46,7 +45,7 @@ def train(
         from diamond_training.data.bundled import for_bundled
         from diamond_training.recipe import Recipe
         from diamond_training.workflow import prepare, train_candidate
-    from diamond_pricer.cli.report import show_candidate, show_set_aside
+    from diamond_pricer.cli.training_report import show_candidate, show_set_aside
     from diamond_pricer.pricing.pricer import Pricer
     from diamond_pricer.registry.store import Registry
     from diamond_pricer.stock.audit import audit_stock
