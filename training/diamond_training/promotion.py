@@ -86,7 +86,7 @@ def departures(new: ServedModel, live: ServedModel, rows: Rows) -> Iterator[str]
                 yield f"its level for {market} stones is {level:,.2f} times that of {live.label}"
     for support in live.manifest.support:
         if (lost := _share_lost(new, live, _grid(support))) > _LOST:
-            market = Market(support.origins[0], support.fancy)
+            market = Market.of(support)
             yield f"it refuses, or has no like of, {lost:.0%} of the {market} stones that {live.label} was sure of"
 
 

@@ -8,7 +8,7 @@ from functools import cached_property, partial
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from diamond_pricer.pricing.served import CutModel, PriceModel, ServedModel
+from diamond_pricer.pricing.served import ServedModel, served_model
 from diamond_pricer.registry.binding import Binding
 from diamond_pricer.registry.manifest import Data, Manifest
 from diamond_pricer.registry.model import GRAPH, LISTINGS, Model, pack_listings
@@ -37,9 +37,8 @@ class Trained:
 
     @cached_property
     def model(self) -> ServedModel:
-        runtime = Runtime(self.files[GRAPH], self.manifest.algorithm == "knn")
-        model = Model(self.manifest, Binding(self.manifest), runtime, self.files.get(LISTINGS))
-        return PriceModel(model) if self.manifest.task == "price" else CutModel(model)
+        runtime = Runtime(self.files[GRAPH], self.manifest.searches_neighbours)
+        return served_model(Model(self.manifest, Binding(self.manifest), runtime, self.files.get(LISTINGS)))
 
 
 def _method(recipe: Recipe, market: Market) -> Method:

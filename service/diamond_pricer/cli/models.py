@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -7,14 +8,12 @@ from diamond_pricer.cli.display import aligned
 from diamond_pricer.errors import PricerError
 
 if TYPE_CHECKING:
-    from pathlib import Path
-
     from diamond_pricer.registry.store import Registry
 
 app = typer.Typer(help="List models, and change which is live.", no_args_is_help=True, rich_markup_mode=None)
 
 
-def _registry(folder: "Path | None") -> "Registry":
+def _registry(folder: Path | None) -> "Registry":
     from diamond_pricer.registry.store import Registry
 
     return Registry.open(folder)

@@ -11,6 +11,7 @@ from diamond_pricer.errors import TrainingError
 if TYPE_CHECKING:
     from diamond_pricer.stock.merging import MergedStock
     from diamond_pricer.stock.options import ReadingOptions
+    from diamond_pricer.stones.kinds import Task
 
 
 def train(
@@ -94,9 +95,7 @@ def train(
         print(f"{ref} is live.")
 
 
-def read_stock(
-    files: list[Path] | None, given: "ReadingOptions", settings: Path | None, task: Literal["price", "cut"]
-) -> "MergedStock":
+def read_stock(files: list[Path] | None, given: "ReadingOptions", settings: Path | None, task: "Task") -> "MergedStock":
     """The files or else the bundled stones, with word of how they were read."""
     from diamond_pricer.stock.merging import merge_files
     from diamond_pricer.stock.options import ReadingOptions

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 from diamond_pricer.errors import PricerError, UnknownModel, UnsupportedStone
 from diamond_pricer.pricing.answers import CutGrade, Explanation, Quote
 from diamond_pricer.pricing.explain import explain
-from diamond_pricer.pricing.served import CutModel, PriceModel, ServedModel
+from diamond_pricer.pricing.served import CutModel, PriceModel, ServedModel, served_model
 from diamond_pricer.registry.model import Model
 from diamond_pricer.registry.store import DEFAULT_NAMES, Registry
 from diamond_pricer.stones.kinds import Task
@@ -28,7 +28,7 @@ class Pricer:
         """`live` holds the models that names stand for to begin with, as another process loaded them."""
         self.registry = registry
         # By whatever callers asked for: NAME or NAME:VERSION. Replaced whole, so readers need no lock.
-        self.loaded: Mapping[str, ServedModel] = {name: _served(model) for name, model in (live or {}).items()}
+        self.loaded: Mapping[str, ServedModel] = {name: served_model(model) for name, model in (live or {}).items()}
         self._stamps: WeakKeyDictionary[ServedModel, Hashable] = WeakKeyDictionary()
         self._lock = threading.Lock()
 
@@ -118,7 +118,7 @@ class Pricer:
         stamp = self.registry.stamp(ref)
         served = next((known for known in self.loaded.values() if self._stamps.get(known) == stamp), None)
         if served is None:
-            served = _served(self.registry.load(ref))
+            served = served_model(self.registry.load(ref))
             self._stamps[served] = stamp
         return served
 
@@ -127,7 +127,3 @@ def _unshare(answer: Quote | CutGrade) -> None:
     """A model's answers share these parts, and a Python caller may change what it is given."""
     answer["warnings"] = [warning.copy() for warning in answer["warnings"]]
     answer["model"] = answer["model"].copy()
-
-
-def _served(model: Model) -> ServedModel:
-    return PriceModel(model) if model.manifest.task == "price" else CutModel(model)

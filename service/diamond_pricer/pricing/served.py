@@ -179,3 +179,7 @@ class CutModel(ServedModel):
             answer["probabilities"] = dict(zip(grades, chances, strict=True))
             answers.append(answer)
         return answers
+
+
+def served_model(model: Model) -> ServedModel:
+    return PriceModel(model) if model.manifest.task == "price" else CutModel(model)

@@ -132,6 +132,10 @@ class Manifest(Record):
     def label(self) -> str:
         return f"{self.name}:{self.version}"
 
+    @property
+    def searches_neighbours(self) -> bool:
+        return self.algorithm == "knn"
+
     def stale_from(self, market: Support) -> float:
         """The timestamp from which a market's prices are too old for verdicts."""
         return end_of(market.price_date or self.price_date or self.created, market.fresh_months)

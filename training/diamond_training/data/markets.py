@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from diamond_pricer.registry.manifest import Support
 from diamond_pricer.stones.fields import COLUMN, RANKS, Rows
 from diamond_pricer.stones.messages import Mask
 
@@ -11,6 +12,11 @@ from diamond_pricer.stones.messages import Mask
 class Market(NamedTuple):
     origin: str
     fancy: bool
+
+    @classmethod
+    def of(cls, support: Support) -> "Market":
+        """The market that one entry of a price model's manifest describes."""
+        return cls(support.origins[0], support.fancy)
 
     def __str__(self) -> str:
         return f"{self.origin} fancy-colour" if self.fancy else self.origin

@@ -101,10 +101,9 @@ def load_general() -> General:
             names, fills, features, widths, flat = (
                 arrays[f"{place}/{name}"] for name in ("inputs", "fills", "features", "widths", "weights")
             )
+            # Only the shapes of these random weights are used.
             shape = Weights.random([False] * len(features), widths[:-1], 1, np.random.default_rng(0))
-            market, filled = (
-                Market(support.origins[0], support.fancy),
-                dict(zip(names.tolist(), fills.tolist(), strict=True)),
-            )
+            market = Market.of(support)
+            filled = dict(zip(names.tolist(), fills.tolist(), strict=True))
             starts[market] = Start(market, support, filled, features.tolist(), shape.viewing(flat))
     return General(str(ref), starts)

@@ -30,6 +30,10 @@ class Levels:
     # Against the latest month that was learnt from.
     month: Floats
 
+    @classmethod
+    def zeros(cls, count: int) -> "Levels":
+        return cls(np.zeros(count), np.zeros(count))
+
 
 def find_levels(stones: PricedStones, learnt: Mask, market: Market) -> Levels:
     """Only the prices of the `learnt` rows are looked at."""
@@ -38,7 +42,7 @@ def find_levels(stones: PricedStones, learnt: Mask, market: Market) -> Levels:
     dated = stones.months[learnt & ~np.isnan(stones.months)]
     age = np.nan_to_num(dated.max(initial=0) - stones.months).clip(0, _MOST_MONTHS).astype(np.intp)
     if not (suppliers.any() or blanks.any() or age.any()):
-        return Levels(*np.zeros((2, len(stones))))
+        return Levels.zeros(len(stones))
 
     sample = np.random.default_rng(SEED).permutation(np.flatnonzero(learnt))[:MOST_ROWS]
     counts = suppliers.max() + 1, blanks.max() + 1, age.max() + 1

@@ -117,7 +117,7 @@ def _in_last_month(stones: PricedStones) -> Mask:
 
 
 def _fit(market: Market, method: Method, stones: PricedStones, learnt: Mask) -> tuple[MarketModel, Levels]:
-    levels = find_levels(stones, learnt, market) if method.allows_for_levels else Levels(*np.zeros((2, len(stones))))
+    levels = find_levels(stones, learnt, market) if method.allows_for_levels else Levels.zeros(len(stones))
     own, target = stones[learnt], (stones.log_per_carat - levels.seller - levels.month)[learnt]
     estimator = method.fit(TrainingSet(own.rows, target, price_cap=method.price_cap))
     measures = measure(own.rows)
