@@ -4,6 +4,7 @@ import hashlib
 import sys
 from datetime import UTC, datetime
 from importlib.metadata import version
+from math import isnan
 from typing import Any
 
 import numpy as np
@@ -41,7 +42,9 @@ def manifest_of(fitted: Fitted, recipe: Recipe, rows: Rows, data: Data, **facts:
     """`rows` are the stones that it learnt from, and `facts` are further fields of the manifest."""
     priced = recipe.task == "price"
     taken = fitted.inputs | ({"x", "y", "z"} if "spread" in fitted.inputs else set())
-    inputs = [name for name in COLUMNS if name in taken - ({"treated"} if priced else {"treated", "origin"})]
+    # Every graph takes these for its checks, but they move no answer.
+    only_checked = {"treated"} if priced else {"treated", "origin"}
+    inputs = [name for name in COLUMNS if name in taken - only_checked]
     run = Runtime(fitted.graph)
     return Manifest(
         format_version=FORMAT_VERSION,
@@ -105,6 +108,6 @@ def _probes(support: Support, run: Runtime) -> list[Probe]:
     weights = lightest * (heaviest / lightest) ** np.array([0.137, 0.419, 0.773])
     rows = np.concatenate([at_weight(row, weights), at_weight(measured, weights)])
     return [
-        Probe(row=[None if value != value else value for value in row], answer=answer)
+        Probe(row=[None if isnan(value) else value for value in row], answer=answer)
         for row, answer in zip(rows.tolist(), run(rows).tolist(), strict=True)
     ]

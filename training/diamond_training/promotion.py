@@ -18,12 +18,16 @@ from diamond_training.tasks.price_metrics import errors_of, percent
 # A model must clearly beat a table by weight. Many dealers price from a table by weight and grades, which
 # nothing can then beat, so the model may trail that one by a point.
 _MARGIN, _MAY_TRAIL = 0.98, 1
-# Too few stones fill no table. Their error must be under this, or under this share of one price per carat's for all
-# and still under the last.
-_SURELY_SOUND, _OF_FLAT, _SURELY_NOISE = 25, 0.75, 50
-# Against the live model: the factor by which the level may move, the share of its stones that must be read, and the
-# share of what it was sure of that may be lost.
-_JUMP, _FEWER, _LOST = 1.15, 0.5, 0.2
+# Too few stones fill no table, so their model's error is held to this share of a flat price per carat's.
+_OF_FLAT = 0.75
+# Whatever that comes to, an error under the first percentage passes, and one over the second fails.
+_SURELY_SOUND, _SURELY_NOISE = 25, 50
+# The factor by which the level may move from the live model's.
+_JUMP = 1.15
+# The new model must learn from this share of as many stones as the live one did.
+_FEWER = 0.5
+# The share of the stones that the live model was sure of that the new one may refuse, or know nothing like.
+_LOST = 0.2
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,7 @@ def compare(live: ServedModel, stones: PricedStones, currency: str | None) -> Co
 
 
 def weaknesses(manifest: Manifest) -> Iterator[str]:
+    """Where the model does no better than a simple rule would."""
     scores = manifest.metrics
     if manifest.task == "cut":
         ours, plain = scores["accuracy_percent"], scores["commonest_grade_percent"]
@@ -68,7 +73,7 @@ def weaknesses(manifest: Manifest) -> Iterator[str]:
 
 
 def departures(new: ServedModel, live: ServedModel, rows: Rows) -> Iterator[str]:
-    """From the user's own live model. `rows` are the new model's stones."""
+    """How the new model differs too much from the user's own live one. `rows` are the new model's stones."""
     counts = [sum(market.stones for market in model.manifest.support) for model in (new, live)]
     if counts[0] < _FEWER * counts[1]:
         yield f"it learnt from {counts[0]:,} stones, and {live.label} from {counts[1]:,}"
@@ -104,5 +109,6 @@ def _grid(support: Support) -> Rows:
 
 def _share_lost(new: ServedModel, live: ServedModel, grid: Rows) -> float:
     theirs, ours = live.outputs(grid), new.outputs(grid)
+    # Each made-up stone counts for as many real ones as were like it.
     sure = theirs["similar_stones"] * (theirs.answered & (theirs["doubt"] < CONFIDENCE.index("low")))
     return float(sure @ (~ours.answered | (ours["similar_stones"] == 0)) / max(1, sure.sum()))

@@ -11,7 +11,7 @@ from diamond_training.data.listings import MISTYPED, Listings
 
 # Honest sellers of like stones seldom differ from the typical one by the first factor. No range can cover the second.
 _UNUSUAL, _IRRECONCILABLE = 1.25, 3
-# Fewer stones show no level.
+# A supplier with fewer stones than this gets no level.
 _FEWEST = 3
 
 

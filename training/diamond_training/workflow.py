@@ -42,7 +42,7 @@ def prepare(registry: Registry, stock: MergedStock, recipe: Recipe) -> Listings:
 def train_candidate(
     registry: Registry, listings: Listings, recipe: Recipe, progress: Progress = lambda done, needed: None
 ) -> Candidate:
-    """It writes nothing."""
+    """Trains a model and sets it against the live one. It writes nothing."""
     trained, stones = train(listings, recipe, progress), listings.listed[listings.kept]
     suppliers = supplier_levels(listings, trained.held_out) if recipe.task == "price" else []
     objections = [*promotion.weaknesses(trained.manifest), *disagreements(suppliers)]
@@ -51,9 +51,8 @@ def train_candidate(
         live = Pricer(registry).model(recipe.task, recipe.name if has_own else None)
     except PricerError as error:
         # A damaged model is no reason to keep a sound one from taking its place.
-        return Candidate(
-            listings, trained, suppliers, Comparison(recipe.name, 0, 0, None, f"fails: {error}"), objections
-        )
+        failed = Comparison(recipe.name, 0, 0, None, f"fails: {error}")
+        return Candidate(listings, trained, suppliers, failed, objections)
     if has_own:
         objections += promotion.departures(trained.model, live, stones.rows)
     return Candidate(listings, trained, suppliers, promotion.compare(live, stones, listings.stock.currency), objections)

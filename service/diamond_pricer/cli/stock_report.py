@@ -54,4 +54,5 @@ def show_furthest(stones: Sequence["RankedStone"]) -> None:
         for stone in stones[:_FURTHEST_SHOWN]
     ]
     say("Furthest from fair:")
-    say(aligned(zip(*(column for column in zip(*lines, strict=True) if any(column)), strict=True)))
+    filled_columns = [column for column in zip(*lines, strict=True) if any(column)]
+    say(aligned(zip(*filled_columns, strict=True)))

@@ -39,10 +39,8 @@ def show_candidate(ref: Ref, candidate: "Candidate") -> None:
     manifest = candidate.trained.manifest
     scores = manifest.metrics
     if manifest.task == "price":
-        say(
-            f"Price date: {manifest.price_date}"
-            + (" (assumed, since no date was given)." * manifest.price_date_assumed or ".")
-        )
+        assumed = " (assumed, since no date was given)" if manifest.price_date_assumed else ""
+        say(f"Price date: {manifest.price_date}{assumed}.")
         say(f"Currency: {manifest.currency or 'not stated; --currency records it'}.")
     lines = [
         ("Stones", f"{scores['stones']:,} scored, {scores['refused']:,} set aside or refused"),
@@ -94,15 +92,11 @@ def _compared(live: "Comparison", manifest: Manifest) -> str:
 
 def _show_suppliers(suppliers: list["SupplierLevel"]) -> None:
     largest = sorted(suppliers, key=lambda each: -each.stones)[:_SUPPLIERS_NAMED]
-    print(
-        "Suppliers, against the typical one"
-        + (f" (the {len(largest)} largest):" if len(largest) < len(suppliers) else ":")
-    )
-    doubt = "is this another currency?"
-    print(
-        aligned(
-            (each.name[:40], f"{each.stones:,} stones", f"{each.level:.2f}", doubt * each.looks_like_another_currency)
-            for each in suppliers
-            if each in largest
-        )
-    )
+    only = f" (the {len(largest)} largest)" if len(largest) < len(suppliers) else ""
+    print(f"Suppliers, against the typical one{only}:")
+    print(aligned(_supplier_line(each) for each in suppliers if each in largest))
+
+
+def _supplier_line(supplier: "SupplierLevel") -> tuple[str, ...]:
+    doubt = "is this another currency?" if supplier.looks_like_another_currency else ""
+    return supplier.name[:40], f"{supplier.stones:,} stones", f"{supplier.level:.2f}", doubt

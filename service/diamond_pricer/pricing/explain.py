@@ -77,11 +77,13 @@ def _parts(model: PriceModel, row: Rows, price: float) -> list[Part]:
     start = float(prices[0]) if moving else price
     moves = (prices @ shares).round(0 if min(price, start) >= 100 else 2)
     if moving:
+        # The largest part takes up the rounding, so that the parts sum to the price.
         moves[np.abs(moves).argmax()] += price - start - moves.sum()
     amounts = dict(zip(moving, moves.tolist(), strict=True))
 
     ours, usual = _labels(row), _labels(typical)
     words = (usual.get(name) for name in ("carat", "shape", "fancy_color" if usual["fancy_color"] else "color"))
+    # Adding 0.0 turns a negative zero into a plain one.
     parts: list[Any] = [
         {"factor": factor, "label": ours.get(factor, "not given"), "amount": round(amounts.get(factor, 0), 2) + 0.0}
         for factor in (*factors, "rest")

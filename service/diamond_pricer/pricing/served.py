@@ -23,6 +23,7 @@ from diamond_pricer.stones.messages import Message
 from diamond_pricer.stones.stone import Stones
 
 _CONFIDENCE = {float(doubt): word for doubt, word in enumerate(CONFIDENCE)}
+# Steps in one unit of money: whole units, and hundredths.
 _STEPS, _CENTS_BELOW = np.array([1.0, 100.0]), np.array(100, np.float32)
 _ORIGIN, _COLOR = COLUMN["origin"], COLUMN["color"]
 

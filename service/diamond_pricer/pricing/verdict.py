@@ -29,6 +29,7 @@ class Ruling(NamedTuple):
 
 def compare(asking: Amount, price: Amount, low: Amount, high: Amount) -> tuple[Amount, Any]:
     """The asking ratio to four decimals, and the place of the verdict in `VERDICTS`."""
+    # Plain arithmetic serves floats and arrays alike. Without `* 1`, numpy would add booleans as a logical or.
     place = (asking >= low / 2) * 1 + (asking >= low) + (asking > high) + (asking > high * 2)
     return (asking / price * 10_000 + 0.5) // 1 / 10_000, place
 

@@ -1,7 +1,7 @@
 """What a registry holds, in brief."""
 
 import time
-from typing import Any
+from typing import Any, cast
 
 from typing_extensions import TypedDict
 
@@ -65,7 +65,7 @@ def entry(registry: Registry, name: str) -> Entry:
     details = {
         version: _version(registry, Ref(name, version)) for version in sorted({shown, *versions[-_MOST_DESCRIBED:]})
     }
-    found: Any = {
+    found = {
         "name": name,
         "live": live,
         "versions": versions,
@@ -73,7 +73,7 @@ def entry(registry: Registry, name: str) -> Entry:
         **damage,
         "details": [*details.values()],
     }
-    return found  # type: ignore[no-any-return]
+    return cast(Entry, found)
 
 
 def catalogue(registry: Registry) -> list[Entry]:

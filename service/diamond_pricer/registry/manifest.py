@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from diamond_pricer.stones.kinds import Task
 
-# What format 2 added has a default, which is what format 1 meant.
+# Each field that format 2 added has a default, so manifests of format 1 are read as they are.
 FORMAT_VERSION = 2
 
 PRICE_OUTPUTS = ("price", "price_per_carat", "low", "high", "similar_stones", "doubt")
@@ -24,7 +24,7 @@ def flag_outputs(flags: int) -> list[str]:
 
 
 def end_of(month: str, months_on: int = 0) -> float:
-    """The timestamp at which a month such as 2027-01 ends, or a later one."""
+    """The timestamp at which a month such as 2027-01 ends, or the month `months_on` after it."""
     year, number = divmod(int(month[:4]) * 12 + int(month[5:7]) + months_on, 12)
     return datetime(year, number + 1, 1, tzinfo=UTC).timestamp()
 

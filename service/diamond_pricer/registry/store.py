@@ -175,7 +175,7 @@ class Registry:
     def rollback(self, name: str) -> Ref:
         """Make live the version that was live before, and return it."""
         self.check_writable(name)
-        # A live version that has gone is no obstacle: it is a reason to go back.
+        # This raises for an unknown name. A live version is not resolved, since its loss is a reason to go back.
         if self.history(parse_reference(name)[0]).live is None:
             self.resolve(name)
         with self._lock(name):

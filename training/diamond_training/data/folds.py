@@ -9,13 +9,13 @@ from diamond_pricer.stones.fields import COLUMN, Rows
 from diamond_pricer.stones.messages import Places
 
 FOLDS = 5
-DIAMETERS = [COLUMN["x"], COLUMN["y"]]
+_DIAMETERS = [COLUMN["x"], COLUMN["y"]]
 
 
 def in_report_order(rows: Rows) -> Rows:
     """The smaller diameter first, as a grading report prints them."""
     ordered = rows.copy()
-    ordered[:, DIAMETERS] = np.sort(rows[:, DIAMETERS], axis=1)
+    ordered[:, _DIAMETERS] = np.sort(rows[:, _DIAMETERS], axis=1)
     return ordered
 
 

@@ -20,9 +20,10 @@ from diamond_training.estimators.general import load_general
 from diamond_training.recipe import Recipe
 
 MOST_ROWS = 3_000_000
-# The fewest stones in all and of one market, and the fewest that differ from one another.
+# The fewest stones in all. From the general model, each market needs as many.
 FEWEST_FROM_GENERAL, FEWEST_FROM_SCRATCH = 5, 50
 _FEWEST_OF_A_MARKET_FROM_SCRATCH = 20
+# The fewest stones of a market that differ from one another.
 _FEWEST_DIFFERENT, _FEWEST_DIFFERENT_FROM_SCRATCH = 3, 15
 MISTYPED = "price_looks_mistyped"
 
@@ -77,7 +78,7 @@ def read_listings(stock: MergedStock, recipe: Recipe) -> Listings:
         reasons = [
             f"Set aside {rows:,}: {listings.example_of(reason)}" for reason, rows in listings.set_aside().items()
         ]
-        repeats = ["Rows with one report number count once."] * bool(usable < listings.kept.sum())
+        repeats = ["Rows with one report number count once."] if usable < listings.kept.sum() else []
         raise TrainingError(" ".join([f"Training needs {fewest} usable stones, and has {usable}.", *repeats, *reasons]))
     return listings
 
@@ -92,7 +93,7 @@ def _same_report(stock: MergedStock) -> Places:
 
 
 def _months(stock: MergedStock, recipe: Recipe) -> np.ndarray:
-    """A price date that the user gives is that of every row. A date that is yet to come is no price's."""
+    """A price date that the user gives is that of every row. A date in the future counts as none."""
     if recipe.price_date or recipe.task == "cut":
         return np.full(len(stock), np.nan)
     if stock.date_doubt:

@@ -7,6 +7,7 @@ from diamond_pricer.stones.kinds import Floats
 from diamond_pricer.stones.messages import Mask
 
 # A lost or doubled digit is a factor of ten. Real bargains and premiums stay well inside four.
+# Where prices are very noisy, a slip must also be this many times the median miss.
 _FACTOR, _SPREADS = 4, 7
 _PENALTY = 1
 

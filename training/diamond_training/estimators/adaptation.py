@@ -1,7 +1,7 @@
 """The default for a dealer's file. It starts from the general model, and grows freer with the number of stones.
 
 A few stones correct that model's linear path. Dozens fine-tune all of its weights. Hundreds train a new network.
-In the last two, made-up stones unlike the file's are held at the corrected model's prices.
+In the last two, anchors, which are made-up stones unlike the file's, are held at the corrected model's prices.
 """
 
 from dataclasses import replace
@@ -69,7 +69,7 @@ def _new_network(training: TrainingSet, anchors: Rows, corrected: Network, rng: 
 
 
 def _stones_unlike(rows: Rows, start: Start, rng: np.random.Generator) -> Rows:
-    """The file's stones, changed until they have no like in it, or have a grade that it lacks."""
+    """The file's stones, changed until none of its own is similar, or they have a grade that it lacks."""
     count = min(_ANCHORS, 10 * len(rows))
     picked = rows[rng.integers(len(rows), size=count)]
     carats = picked[:, COLUMN["carat"]]

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import isnan
 from typing import Any
 
 import numpy as np
@@ -19,10 +20,11 @@ from diamond_training.estimators.fitting import make_estimator, sample_of
 from diamond_training.graph.builder import ML_OPSET, OPSET, Graph, Tensor
 from diamond_training.graph.features import CATEGORIES, USED, Inputs, blanked, known, measure
 
+# Added to each probability, so that its logarithm is finite.
 _LEAST_CHANCE = 1e-3
 # A served model that holds rows holds no more than this many, to stay small and quick.
 _MOST_ROWS_HELD = 20_000
-# A nearby stone is one of like weight and grades; its proportions matter far less to its price.
+# In a distance between stones, the weight of a minor input. Proportions matter far less to a price than grades do.
 _MINOR = 0.2
 
 
@@ -160,7 +162,7 @@ def fit_exported(algorithm: Algorithm, training: TrainingSet) -> Exported:
     parameters = {
         name: value
         for name, value in model.get_params().items()
-        if isinstance(value, int | str | tuple) or (isinstance(value, float) and value == value)
+        if isinstance(value, int | str | tuple) or (isinstance(value, float) and not isnan(value))
     } | {"training_rows": len(rows)}
     if task == "cut" and algorithm.gives_scores:
         model = CalibratedClassifierCV(model, cv=[(np.arange(len(rows)),) * 2])

@@ -20,7 +20,7 @@ from diamond_training.graph.market_encoding import MarketEncoding, market_encodi
 
 NAME, NETWORKS = "bundled-market", "networks.npz"
 # Grades and weight are assumed to move a lab-grown stone's price this much, against a natural one's, until prices say.
-LAB_GROWN_SCALE = 0.35
+_LAB_GROWN_SCALE = 0.35
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Start:
         return Network(inputs, encoding, Weights([first, *self.weights.layers[1:]], self.weights.biases, linear))
 
     def for_lab_grown(self) -> "Start":
-        layers, scale = self.weights.layers, np.float32(LAB_GROWN_SCALE)
+        layers, scale = self.weights.layers, np.float32(_LAB_GROWN_SCALE)
         weights = Weights([*layers[:-1], scale * layers[-1]], self.weights.biases, scale * self.weights.linear)
         # What a natural hue costs says nothing of a grown one, so no hue is priced until it is seen.
         support = self.support.model_copy(

@@ -11,7 +11,7 @@ from diamond_pricer.stones.kinds import Floats
 from diamond_pricer.stones.messages import Mask, Places
 from diamond_training.data.markets import Market
 from diamond_training.data.priced import PricedStones
-from diamond_training.estimators.correction import MOST_ROWS, Nuisance, correct
+from diamond_training.estimators.correction import MOST_ROWS_REGRESSED, Nuisance, correct
 from diamond_training.estimators.estimator import SEED, TrainingSet
 from diamond_training.estimators.general import load_general
 from diamond_training.graph.features import MEASURE, OPTIONAL, measure
@@ -44,7 +44,7 @@ def find_levels(stones: PricedStones, learnt: Mask, market: Market) -> Levels:
     if not (suppliers.any() or blanks.any() or age.any()):
         return Levels.zeros(len(stones))
 
-    sample = np.random.default_rng(SEED).permutation(np.flatnonzero(learnt))[:MOST_ROWS]
+    sample = np.random.default_rng(SEED).permutation(np.flatnonzero(learnt))[:MOST_ROWS_REGRESSED]
     counts = suppliers.max() + 1, blanks.max() + 1, age.max() + 1
     design = np.hstack(
         [np.eye(count)[codes[sample]] for codes, count in zip((suppliers, blanks, age), counts, strict=True)]

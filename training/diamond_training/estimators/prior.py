@@ -18,13 +18,23 @@ from diamond_training.graph.market_encoding import WEIGHT_KNOTS, Feature, Market
 _ALONE = {"carat": 0.015, "color": 0.02, "clarity": 0.025, "shape": 0.09, "lab": 0.04, "hue": 0.25, "modifier": 0.1}
 _ALONE |= dict.fromkeys(("cut", "polish", "symmetry", "fluorescence"), 0.02) | dict.fromkeys(PROPORTIONS, 0.01)
 _OTHER = 0.06
-_MAIN_STEP, _ROUND = 0.03, 0.1
+# Of the step at each main weight, such as 1 ct.
+_MAIN_STEP = 0.03
+# Of rounds against all other shapes.
+_ROUND = 0.1
 # The general model can only guess at a shape or a lab that it has not seen.
 _GUESSED = 0.2
-# Shares of the general model's own effects: of all but weight together, of one grade's, and of the key weights'.
-_ALL_GRADES, _ONE_GRADE, _KEY_WEIGHTS = 0.15, 0.15, 0.45
-# Shares of all that is left when those effects are taken away, and what every step of a grade moves by at once.
-_INTERACTIONS, _EVERY_STEP = 0.5, 0.025
+# A seller may scale the general model's effects up or down. The next four are shares of the effect that is scaled.
+# Shape, colour, clarity and the interactions, all together.
+_ALL_GRADES = 0.15
+# Colour alone, or clarity alone.
+_ONE_GRADE = 0.15
+# The steps at key weights.
+_KEY_WEIGHTS = 0.45
+# The interactions, which are what is left when each field's own effect is taken away.
+_INTERACTIONS = 0.5
+# Of one amount that is added to every step of colour, or to every step of clarity.
+_EVERY_STEP = 0.025
 # Steps at key weights are what is left of the curve once price per carat has grown as this power of weight.
 _USUAL_POWER = 0.7
 # The power of weight: overall, and in bends that span about this much log weight.
@@ -33,7 +43,7 @@ _SLOPE, _BEND, _BEND_SPAN = 0.12, 0.22, 0.5
 _LAB_GROWN = 2.5
 
 
-def effects_of(network: Network, rows: Rows, name: str) -> Floats:
+def _effects_of(network: Network, rows: Rows, name: str) -> Floats:
     """What each step or category of a field adds to the log price per carat of these stones."""
     values = WEIGHT_KNOTS if name == "carat" else range(len(RANKS[name]))
     sample = bare(rows[:: len(rows) // 20 + 1])
@@ -54,15 +64,16 @@ def prior_covariance(network: Network, rows: Rows, market: Market, seen: dict[st
     freedom = _LAB_GROWN if market.origin == "lab-grown" else 1
 
     def along(places: list[int], effects: Floats | float) -> Floats:
+        """The change of weights that gives these features these effects on the log price."""
         direction = np.zeros(len(sizes))
         direction[places] = effects
         return np.asarray(direction / sizes)
 
     weights, knots = encoding.places("carat", "step"), np.log(WEIGHT_KNOTS)
     spans, middles = np.diff(knots), (knots[1:] + knots[:-1]) / 2
-    by_weight = effects_of(network, rows, "carat")
+    by_weight = _effects_of(network, rows, "carat")
     effects = {
-        name: along(places, effects_of(network, rows, name))
+        name: along(places, _effects_of(network, rows, name))
         for name in GRADES
         if name not in FANCY and (places := encoding.places(name, "category" if name in CATEGORIES else "step"))
     }
@@ -81,6 +92,7 @@ def prior_covariance(network: Network, rows: Rows, market: Market, seen: dict[st
     for name in ("cut", "polish", "symmetry", "fluorescence"):
         directions.append(along(encoding.places(name, "step"), 0.01))
 
+    # Each direction is an independent way to stray, whose length is its standard deviation.
     alone = np.array([*(_alone(feature, seen) for feature in encoding.features), 1e-3]) / sizes
     covariance = np.diag(alone**2) + sum(np.outer(direction, direction) for direction in directions)
     bends = np.exp(-(((middles[:, None] - middles) / _BEND_SPAN) ** 2) / 2) * np.outer(spans, spans)

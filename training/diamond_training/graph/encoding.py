@@ -54,7 +54,7 @@ class Encoding:
             self._blocks.append(mix)
 
     def at_full_size(self, features: np.ndarray) -> "Encoding":
-        """A small feature needs a large weight, which the penalty resists. This frees the marked ones of that."""
+        """Scales the marked features to size 1. A small feature needs a large weight, which the penalty resists."""
         mix = self.mix
         sizes = np.abs(mix).max(axis=0)
         return Encoding(self.ramps, self.rising, self.least, [mix / np.where(features & (sizes > 0), sizes, 1)])

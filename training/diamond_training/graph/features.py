@@ -15,7 +15,8 @@ from diamond_pricer.stones.fields import COLUMN, COLUMNS, FIELDS, GRADES, Rows
 from diamond_pricer.stones.kinds import Role, Task
 from diamond_training.graph.builder import Graph, Tensor
 
-# None of these changes when the diameters are swapped, or when a stone is scaled up.
+# Spread is the size of the face for the weight, elongation the gap between length and width over their sum, and bulk
+# the volume of the enclosing box for each carat. None changes when the diameters are swapped, or the stone is scaled.
 _FROM_SIZES = ("spread", "elongation", "bulk")
 PROPORTIONS = ("depth", "table", *_FROM_SIZES)
 # The row of numbers, and then what is worked out from it.

@@ -17,6 +17,7 @@ from diamond_training.graph.features import OPTIONAL, Ramp, add_ramps, known, ra
 
 COVERAGE = 0.9
 
+# The range must widen along each of these, as similar stones grow fewer.
 _SCARCITY = [Ramp("similar", more, fewer) for more, fewer in ((300, 100), (100, 30), (30, 10), (10, 3), (3, 0))]
 _LEAST_PER_STEP_OF_SCARCITY = 0.02
 _PENALTY, _SMOOTHING = 4, 0.05
@@ -82,15 +83,16 @@ def fit_ranges(errors: Errors, measures: Rows, beyond: dict[Ramp, float], deares
     centre = features.mean(axis=0)
     features -= centre
     weights = _regress(features, sizes, encoding.least, whole.sum())
-    left = sizes - features @ weights
+    residuals = sizes - features @ weights
     # Few errors flatter the weights that were fitted to them, so each fold is judged by the others' weights.
-    for fold in np.unique(errors.folds) if whole.sum() < _FEW_ERRORS else ():
-        own = errors.folds == fold
-        others = _regress(features[~own], sizes[~own], encoding.least, whole[~own].sum())
-        left[own] = sizes[own] - features[own] @ others
+    if whole.sum() < _FEW_ERRORS:
+        for fold in np.unique(errors.folds):
+            own = errors.folds == fold
+            others = _regress(features[~own], sizes[~own], encoding.least, whole[~own].sum())
+            residuals[own] = sizes[own] - features[own] @ others
     # Conformal calibration: this order statistic holds the coverage even when stones are few.
-    left = np.sort(left[whole])
-    base = left[min(len(left), ceil((len(left) + 1) * COVERAGE)) - 1] - centre @ weights
+    residuals = np.sort(residuals[whole])
+    base = residuals[min(len(residuals), ceil((len(residuals) + 1) * COVERAGE)) - 1] - centre @ weights
     return Ranges([*encoding.ramps, *beyond], np.append(encoding.mix @ weights, beyond_weights), base)
 
 

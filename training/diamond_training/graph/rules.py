@@ -34,8 +34,9 @@ WARNINGS = (
     "unseen_lab",
     "unusual_proportions",
 )
+# Amounts of doubt, by the confidence that each leaves.
 MEDIUM, LOW = 1, 2
-# Half the range, in log price, that comes of each thing that no stone vouches for. These are set by judgement.
+# Half the range, in log price, that is added for each thing that the data lacks. These are set by judgement.
 _UNSEEN_SHAPE, _UNSEEN_LAB, _UNSEEN_GRADE, _RARE_HUE = 0.22, 0.2, 0.11, 0.8
 
 
@@ -72,7 +73,7 @@ def shared_rules(support: Support) -> Iterator[Rule]:
 
 
 def price_rules(support: Support, seen: Mapping[str, list[str]], usual_hues: Sequence[str]) -> Iterator[Rule]:
-    """`seen` are the values that real stones vouch for."""
+    """`seen` are the values that training stones had."""
     yield from shared_rules(support)
     yield from _other_than("origin", support.origins, flag("unseen_origin", "origin"))
     yield Rule("treated", 0.5, inf, flag("treated", "treated"))
@@ -90,7 +91,7 @@ def price_rules(support: Support, seen: Mapping[str, list[str]], usual_hues: Seq
 
 
 def _with_top_grades(grades: list[str]) -> list[str]:
-    """Some labs call their top grade Excellent and some Ideal, so either vouches for the other."""
+    """Some labs call their top grade Excellent and some Ideal, so to have seen either is to have seen both."""
     top = {"Excellent", "Ideal"}
     return [grade for grade in RANKS["cut"] if grade in {*grades, *top}] if top & {*grades} else grades
 

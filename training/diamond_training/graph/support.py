@@ -14,7 +14,7 @@ from diamond_training.graph.features import FANCY, RISING, USED, known
 _REACH = 1.25
 # Lab-grown prices fall faster than natural ones.
 _FRESH_MONTHS = {"lab-grown": 6}
-HUE_OF_RANK = np.array([hue for hue, _ in fancy.COLORS.values()])
+_HUE_OF_RANK = np.array([hue for hue, _ in fancy.COLORS.values()])
 
 
 def weight_limits(carats: Rows) -> tuple[float, float]:
@@ -24,7 +24,7 @@ def weight_limits(carats: Rows) -> tuple[float, float]:
 
 
 def hues_of(measures: Rows) -> np.ndarray:
-    return np.asarray(HUE_OF_RANK[known(measures, "fancy_color").astype(int)])
+    return np.asarray(_HUE_OF_RANK[known(measures, "fancy_color").astype(int)])
 
 
 def find_support(measures: Rows, task: Task) -> Support:

@@ -56,7 +56,7 @@ def with_unseen_grades(network: Network, rows: Rows) -> Network:
         if feature.kind == "step" and not varies[place] and feature.value in STEPS.get(feature.field, ())
     }
     network = _adding(network, effects, -sum(effects.values()))
-    # A lab that the list lacks counts as none to the hidden layers, which is nearly the same as GIA.
+    # The hidden layers answer alike for every lab that the list lacks. AGS stands for them, to find their gap from GIA.
     labs = {features[place].value: place for place in _encoding(network).places("lab", "category")}
     with_lab = np.repeat(rows[:: len(rows) // 500 + 1], 2, axis=0)
     with_lab[:, COLUMN["lab"]] = np.resize([RANKS["lab"].index(lab) for lab in ("GIA", "AGS")], len(with_lab))

@@ -37,7 +37,7 @@ _SCHEDULES = {
 }
 # Small stones cost more for each carat. The index then makes the fall steeper, and the two must stay within the bound.
 _STEEPEST_LISTED_FALL = 0.3
-# Half the range, in log price, that comes of other sellers and other months. Lab-grown sellers differ up to fourfold.
+# Half the range, in log price, that is added for other sellers and months. Lab-grown sellers differ up to fourfold.
 _UNKNOWN_MARKET = {WHITE: 0.45, FANCY: 0.5, LAB_GROWN: 0.62}
 _FEWEST_OF_A_HUE = 10
 _LAB_GROWN_WEIGHTS = np.array([0.3, 5], np.float32)

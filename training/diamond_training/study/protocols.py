@@ -16,7 +16,7 @@ from diamond_training.study.entrants import Entrant, Predict
 from diamond_training.study.scores import Scores, headline, score
 from diamond_training.study.stock import Picked, Stock
 
-SEARCH_ROWS = 8000
+_SEARCH_ROWS = 8000
 
 
 @dataclass(frozen=True)
@@ -70,13 +70,14 @@ def thesis(name: str, task: Task, stock: Stock, folds: int) -> Trial:
 def searched(name: str, task: Task, stock: Stock, folds: int) -> Trial:
     """The thesis's protocol, with settings chosen by cross-validation on a sample of its training part."""
     training, testing = (stock[part] for part in random_parts(len(stock), 0.8))
-    sample, sign = training[np.arange(min(len(training), SEARCH_ROWS))], 1 if task == "price" else -1
+    sample, sign = training[np.arange(min(len(training), _SEARCH_ROWS))], 1 if task == "price" else -1
     options = [replace(thesis_entrant(name, task, training), settings=s) for s in ParameterGrid(ALGORITHMS[name].grid)]
     best = min(options, key=lambda entrant: sign * float(np.mean(_fold_scores(entrant, sample, folds))))
     return Trial(score(task, best.fit(training)(testing), testing.column(task)) | {"settings": best.settings})
 
 
 def paper(name: str, task: Task, stock: Stock, folds: int) -> Trial:
+    """Outliers are dropped, and a first fit labels the middle part, which then joins a second fit."""
     parts = [stock[part] for part in random_parts(len(stock), 0.56, 0.24)]
     training, unlabelled, testing = (part[_inside_fences(part, parts[0])] for part in parts)
     entrant = Entrant(name, task, _uncorrelated(training), derived=True)
@@ -92,6 +93,7 @@ def paper(name: str, task: Task, stock: Stock, folds: int) -> Trial:
 
 
 def _inside_fences(stock: Stock, training: Stock) -> Picked:
+    """Tukey's fences: 1.5 interquartile ranges past a quartile, which is two from the middle of the quartiles."""
     inside = np.ones(len(stock), bool)
     for name in ["price", *(name for name in training.varied() if name not in GRADES)]:
         low, high = np.nanquantile(training.column(name), [0.25, 0.75])

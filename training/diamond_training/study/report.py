@@ -167,7 +167,8 @@ def _leaks(results: Results) -> Iterator[str]:
     if "swap_percent" in results["ours"]["price"]["linear"]:
         yield "<h3>Diameter order</h3><p>On a real stone the order means nothing. In a list it can name the seller.</p>"
         shares = [[cut, row["longer_first_percent"]] for cut, row in results["by_cut"].items()]
-        yield _table("Listings with the longer side first", ["Cut", "% of rows"], shares) if shares else ""
+        if shares:
+            yield _table("Listings with the longer side first", ["Cut", "% of rows"], shares)
         for task, scores in results["ours"].items():
             effect = "Mean change in price %" if task == "price" else "Grades changed %"
             rows = (
@@ -204,7 +205,12 @@ def _tables(results: Results) -> Iterator[str]:
         yield _scores_table("Mean price by cut, which says more of weight than of cut", results["by_cut"], {}, "Cut")
     if "two_stages" in results:
         yield _scores_table("Two stages against one, with XGBoost", results["two_stages"], _STAGES, "Way")
-    for (data, task), published in SIDE_STUDIES.items() if "side_studies" in results else ():
+    if "side_studies" in results:
+        yield from _side_studies(results)
+
+
+def _side_studies(results: Results) -> Iterator[str]:
+    for (data, task), published in SIDE_STUDIES.items():
         measure, scores = "r2" if task == "price" else "accuracy", results["side_studies"][data][task]
         rows = ([TITLES[name], published.get(name), own[measure]] for name, own in scores.items())
         yield _table(f"Side study, {data}: {_MEASURES[measure]}", ["Algorithm", "Published", "Reproduced"], rows)

@@ -98,8 +98,9 @@ def _jobs(
         jobs["auc",] = partial(leaks.perfect_auc, stocks["cut"])
         jobs["lda_without_slips",] = partial(leaks.lda_without_slips, stocks["cut"])
         jobs["two_stages",] = partial(leaks.two_stages, stocks["cut"], folds["ours"])
-    for data in ("simulated", "iris") if side_studies else ():
-        jobs["side_studies", data] = partial(side_study, data)
+    if side_studies:
+        for data in ("simulated", "iris"):
+            jobs["side_studies", data] = partial(side_study, data)
     return jobs
 
 

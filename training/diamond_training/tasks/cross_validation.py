@@ -36,6 +36,7 @@ class Method:
     # The general model's support, if the estimator starts from that model.
     general: Support | None = None
     price_cap: float | None = None
+    # Whether the levels of suppliers and months are taken out of the prices first.
     allows_for_levels: bool = True
 
 
@@ -82,17 +83,14 @@ def cross_validate(
             future.result()
         results = {}
         for market, own in fits.items():
+            # In the order of `_splits`, so the model at `FOLDS` is the one fitted to everything.
             models, levels = zip(*(future.result() for future in own), strict=True)
             errors = _held_out_errors(stones[market], folds[market], models, levels)
             # No fold's range is set by its own stones.
             by_fold = [errors.of(errors.folds != fold) for fold in range(FOLDS + 1)]
-            fold_of_stone = deal(np.arange(listed.stones.max() + 1), SEED)
-            fold_of_stone[stones[market].stones] = folds[market]
-            fold_of_row = fold_of_stone[listed.stones]
-            fold_of_row[places[market]] = folds[market]
             results[market] = CrossValidated(
                 list(pool.map(MarketModel.calibrated, models, by_fold)),
-                fold_of_row,
+                _fold_of_every_row(listed, places[market], folds[market]),
                 _levels_by_month(listed, stones[market], levels[FOLDS]),
                 _forwards(stones[market], models[-1]) if len(models) > FOLDS + 1 else None,
             )
@@ -105,11 +103,20 @@ def _deal(stones: PricedStones) -> Places:
     return deal(stones.stones if len(np.unique(stones.stones)) >= FOLDS else np.arange(len(stones)), SEED)
 
 
+def _fold_of_every_row(listed: PricedStones, learnt: Places, folds: Places) -> Places:
+    """`folds` are those of the `learnt` rows. Any other row goes to the fold of its stone, which never saw it."""
+    fold_of_stone = deal(np.arange(listed.stones.max() + 1), SEED)
+    fold_of_stone[listed.stones[learnt]] = folds
+    fold_of_row = fold_of_stone[listed.stones]
+    fold_of_row[learnt] = folds
+    return fold_of_row
+
+
 def _splits(stones: PricedStones, folds: Places) -> list[Mask]:
     """The rows that each fit learns from: all but a fold, all, and perhaps all but the last month."""
     last = _in_last_month(stones)
     forwards = [~last] if min(last.sum(), (~last & ~np.isnan(stones.months)).sum()) >= _FEWEST_TO_TEST_FORWARDS else []
-    return [*(folds != fold for fold in range(FOLDS + 1)), *forwards]
+    return [*(folds != fold for fold in range(FOLDS)), np.ones(len(stones), bool), *forwards]
 
 
 def _in_last_month(stones: PricedStones) -> Mask:
@@ -156,6 +163,7 @@ def _held_out_errors(
 
 
 def _levels_by_month(listed: PricedStones, learnt: PricedStones, levels: Levels) -> Floats:
+    """For every row, the level of its month, or else of the next that was learnt from, or else of the latest."""
     months, first = np.unique(np.nan_to_num(learnt.months, nan=np.inf), return_index=True)
     return np.asarray(levels.month[first][np.searchsorted(months, listed.months).clip(max=len(months) - 1)])
 

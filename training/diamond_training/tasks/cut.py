@@ -22,7 +22,7 @@ from diamond_training.tasks.fitted import Fitted, Progress, check_export
 from diamond_training.tasks.price_metrics import percent
 
 # The log odds of a grade that a fold happened never to see.
-_NEVER = -15
+_UNSEEN_LOG_ODDS = -15
 
 
 @dataclass(frozen=True)
@@ -45,17 +45,19 @@ class _Grader:
         unseen_weight = rules.outside("carat", self.support.carat_seen, rules.flag("weight_beyond_seen", "carat"))
         return [*rules.shared_rules(self.support), *unseen_weight]
 
-    def export(self, classes: int, sharpness: float, flags: list[Flag]) -> bytes:
+    def export(self, classes: int, inverse_temperature: float, flags: list[Flag]) -> bytes:
         graph, inputs = self.estimator.inputs.start()
-        spread = np.eye(classes)[self.columns]
+        to_all_grades = np.eye(classes)[self.columns]
         odds = self.estimator.add_to(graph, inputs)
-        odds = graph.op("Gemm", odds, sharpness * spread, _NEVER * (1 - spread.sum(axis=0)))
+        odds = graph.op(
+            "Gemm", odds, inverse_temperature * to_all_grades, _UNSEEN_LOG_ODDS * (1 - to_all_grades.sum(axis=0))
+        )
         checks = rules.add_rules(graph, inputs, self.estimator.inputs.names, self.rules, {}, flags)
         _, words = graph.split(checks, [2, len(flag_outputs(len(flags)))])
         return graph.export(graph.join(graph.op("Softmax", odds, axis=1), words))
 
 
-def _sharpness(chances: Rows, grades: Places) -> float:
+def _inverse_temperature(chances: Rows, grades: Places) -> float:
     """Temperature scaling: the factor on log odds that best fits held-out grades."""
     odds, each = np.log(chances + 1e-9), np.arange(len(grades))
 
@@ -68,6 +70,7 @@ def _sharpness(chances: Rows, grades: Places) -> float:
 def fit_cut_model(rows: Rows, stones: Places, set_aside: int, fit: Fit, progress: Progress) -> Fitted:
     ranks, grades = np.unique(rows[:, COLUMN["cut"]].astype(int), return_inverse=True)
     folds, classes, graders = deal(stones, SEED), len(ranks), []
+    # No row is in the last fold, so the last grader is fitted to everything.
     for fold in range(FOLDS + 1):
         progress(fold, FOLDS + 1)
         graders.append(_Grader.fit(fit, rows[folds != fold], grades[folds != fold]))
@@ -78,14 +81,15 @@ def fit_cut_model(rows: Rows, stones: Places, set_aside: int, fit: Fit, progress
     check_export(final.estimator, rows)
     for fold, grader in enumerate(graders):
         answers[folds == fold] = Runtime(grader.export(classes, 1, flags))(rows[folds == fold])
-    raw = answers[:, :classes].copy()
+    uncalibrated = answers[:, :classes].copy()
     for fold, grader in enumerate(graders):
         held = folds == fold
-        answers[held] = Runtime(grader.export(classes, _sharpness(raw[~held], grades[~held]), flags))(rows[held])
+        factor = _inverse_temperature(uncalibrated[~held], grades[~held])
+        answers[held] = Runtime(grader.export(classes, factor, flags))(rows[held])
     held_out = Outputs(answers, names, flags)
     graded = held_out.answered
     return Fitted(
-        final.export(classes, _sharpness(raw, grades), flags),
+        final.export(classes, _inverse_temperature(uncalibrated, grades), flags),
         names[:classes],
         flags,
         [final.support],

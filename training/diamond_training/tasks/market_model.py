@@ -23,13 +23,14 @@ from diamond_training.graph.support import hues_of
 
 # Confidence is medium with fewer similar stones than the first, and low with fewer than the second.
 _FEW, _VERY_FEW = 30, 5
-# Near a cap, only the cheaper of a stone's likes were listed.
+# Above this share of a price cap, only the cheaper of the stones like a given one were listed.
 _NEAR_CAP = 0.9
 # Where there is no data there is nothing to learn from, so these are set by judgement. The range's width grows as
 # the price to this power above the dearest seen, and by this factor at the limits of weight.
 _PAST_PRICE, _PAST_WEIGHT = 0.6, 1.5
 # With the general model to go by, this is the widening at one unit of log weight past a shape's own.
 _PER_WEIGHT_GAP, _WEIGHT_TOLERANCE = 0.3, 0.03
+# The limits of half the range, in log price.
 _NARROWEST, _WIDEST = 0.005, log(3)
 # A hue is rare with under this share of a market's stones.
 _RARE_HUE = 0.01
@@ -60,15 +61,14 @@ class MarketModel:
 
     def calibrated(self, errors: Errors) -> "MarketModel":
         (lightest, heaviest), (least, most) = self.support.carat_seen, self.support.carat
-        beyond = {Ramp("log_price", log(self.dearest), log(self.dearest) + 3): 3 * _PAST_PRICE * self._knows_no_dearer}
+        past_dearest = Ramp("log_price", log(self.dearest), log(self.dearest) + 3)
+        beyond = {past_dearest: 3 * _PAST_PRICE if self._knows_no_dearer else 0.0}
         if self.general_seen is None:
             beyond |= dict.fromkeys((Ramp("carat", lightest, least), Ramp("carat", heaviest, most)), log(_PAST_WEIGHT))
-        return replace(
-            self,
-            ranges=fit_ranges(
-                errors.in_columns(self.context_names), self.measures, beyond, self.dearest, self.support.fancy
-            ),
+        ranges = fit_ranges(
+            errors.in_columns(self.context_names), self.measures, beyond, self.dearest, self.support.fancy
         )
+        return replace(self, ranges=ranges)
 
     @cached_property
     def rules(self) -> list[Rule]:
@@ -106,6 +106,7 @@ class MarketModel:
 
         half = graph.op("Sqrt", graph.op("Clip", square, _NARROWEST**2, _WIDEST**2))
         price = pick("log_price")
+        # In logs: the price, the price per carat, and the two ends of the range.
         centres = graph.op("MatMul", context, np.hstack([price, price - pick("log_carat"), price, price]))
         logs = graph.op("Gemm", half, [[0, 0, -1, 1]], centres)
         return graph.join(graph.op("Exp", logs), similar, graph.op("Clip", doubt, 0, LOW), words), words
@@ -141,7 +142,10 @@ class MarketModel:
 
 
 def export(models: Sequence[MarketModel], flags: list[Flag]) -> bytes:
-    """The first market answers for every stone, and refuses those of the others. Only if it flags any do they run."""
+    """The first market is run on every stone, and flags those of other markets as refused.
+
+    The other markets are run only if it raised a flag, and only on their own stones, whose answers they replace.
+    """
     graph, (first, *others) = Graph(), models
     measures = add_measures(graph)
     answers, words = first.add_answers(graph, measures, flags)

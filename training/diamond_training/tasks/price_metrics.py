@@ -39,7 +39,7 @@ def _holds(answers: Outputs, actual: Floats) -> Mask:
 
 
 def error_quantiles(answers: Outputs, actual: Floats) -> list[float]:
-    """For `asking_percentile`. Few errors say less of their own shape than a normal curve does."""
+    """For `asking_percentile`. Empty if the errors are too few, and a normal curve is then used instead."""
     if len(actual) < _FEWEST_FOR_QUANTILES:
         return []
     errors = np.log(actual / answers["price"]) / (np.log(answers["high"] / answers["low"]) / 2)
@@ -106,7 +106,10 @@ def price_metrics(
 
 
 def _table_prices(rows: Rows, prices: Floats, folds: Places) -> list[Floats]:
-    """Held-out prices from ever finer tables of median price per carat, each falling back on the one before."""
+    """Held-out prices from four tables of median price per carat: by origin, then by weight, clarity and colour too.
+
+    An empty cell falls back on the table before.
+    """
     carat = rows[:, COLUMN["carat"]]
     keys = {name: rows[:, COLUMN[name]] for name in ("origin", "clarity", "color")}
     frame = pl.DataFrame(keys | {"bracket": np.searchsorted(np.array(_BRACKETS, np.float32), carat, side="right")})
