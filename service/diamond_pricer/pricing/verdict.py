@@ -45,6 +45,7 @@ class Judge:
     def __init__(self, manifest: Manifest, market: int) -> None:
         support = manifest.support[market]
         self._manifest = manifest
+        self._price_date = support.price_date or manifest.price_date
         self._stale_from = manifest.stale_from(support)
         self._quantiles = np.array(support.error_quantiles or _NORMAL_QUANTILES)
         self._percents = np.linspace(0, 100, len(self._quantiles))
@@ -60,7 +61,7 @@ class Judge:
         if verdict == "implausible":
             return Ruling(True, False, verdict, None)
         # Every quote of a general model has its warning already.
-        text = f"No verdict: the model's prices are from {manifest.price_date}. Train on recent stock."
+        text = f"No verdict: the model's prices are from {self._price_date}. Train on recent stock."
         return Ruling(True, False, None, None if manifest.general else Message("ok", "old_prices", None, text))
 
     def percentile(self, asking: Amount, price: Amount, low: Amount, high: Amount) -> Any:

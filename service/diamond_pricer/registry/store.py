@@ -6,7 +6,7 @@ import secrets
 import shutil
 import tempfile
 from collections.abc import Hashable, Mapping
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -125,8 +125,7 @@ class Registry:
         if not re.fullmatch(_NAME, name):
             raise PricerError(f"{quoted(name)} can't name a model: use lower-case letters, digits, - and _.")
         self.check_writable(name)
-        versions = self.versions(name)
-        held = name if name in DEFAULT_NAMES else versions and self.manifest(Ref(name, versions[-1])).task
+        held = name if name in DEFAULT_NAMES else self._task_of(name)
         if held and held != task:
             raise PricerError(f"{name} names a {held} model. Give the {task} model another name.")
 
@@ -188,6 +187,13 @@ class Registry:
             else:
                 raise PricerError(f"{name} has no earlier live version to go back to.")
             return self.resolve(name)
+
+    def _task_of(self, name: str) -> Task | None:
+        """That of the newest version whose manifest can be read, so that a damaged one can be replaced."""
+        for version in reversed(self.versions(name)):
+            with suppress(DamagedModel):
+                return self.manifest(Ref(name, version)).task
+        return None
 
     def _home(self, name: str) -> Path:
         return (self._bundled if name.startswith(RESERVED) else self.folder) / name
