@@ -18,6 +18,12 @@ T = TypeVar("T")
 SPAWN = multiprocessing.get_context("spawn")
 
 
+def stop_signals() -> list[signal.Signals]:
+    """Windows has no SIGHUP, and nohup ignores it on purpose."""
+    hears_hangup = hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN
+    return [signal.SIGINT, signal.SIGTERM, *([signal.SIGHUP] if hears_hangup else [])]
+
+
 class JobLost(PricerError):
     code = "busy"
 
@@ -65,7 +71,7 @@ def _run_jobs(pipe: Connection) -> None:
     if hasattr(os, "nice"):
         os.nice(5)
     # A signal to the whole process group must leave the job to finish while the worker drains.
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in stop_signals():
         signal.signal(number, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     while True:

@@ -142,3 +142,17 @@ def test_a_score_that_is_hung_up_on_leaves_no_file(tmp_path):
         scoring.send_signal(signal.SIGHUP)
         assert scoring.wait(60) == 128 + signal.SIGHUP
     assert [path.name for path in tmp_path.iterdir()] == ["stock.csv"]
+
+
+def test_a_hangup_leaves_the_scorer_to_finish(lone):
+    scorer = scorer_of(lone)
+    scorer.send_signal(signal.SIGHUP)
+    assert scorer_of(lone).pid == scorer.pid
+
+
+def test_a_hangup_stops_several_workers_as_sigterm_does():
+    with Server(workers=2) as server:
+        server.process.send_signal(signal.SIGHUP)
+        assert server.process.wait(60) == 0
+        assert len(server.log("stopping")) == 2
+        assert len(server.log()) == len(server.log_path.read_text().splitlines())

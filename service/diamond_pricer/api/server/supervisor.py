@@ -11,7 +11,7 @@ from typing import cast
 
 from diamond_pricer.api.settings import Settings
 from diamond_pricer.api.telemetry.logs import Log
-from diamond_pricer.background import SPAWN
+from diamond_pricer.background import SPAWN, stop_signals
 from diamond_pricer.errors import PricerError
 from diamond_pricer.files import remove_abandoned_folders, temporary_folder
 from diamond_pricer.pricing.pricer import Pricer
@@ -57,7 +57,7 @@ def _supervise(settings: Settings, listener: socket.socket, folder: Path, log: L
     """The supervisor keeps the live models, so that a new worker serves them even if their files are lost."""
     live = {name: served.model for name, served in Pricer.load(settings.models).live().items()}
     signals: list[int] = []
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in stop_signals():
         signal.signal(number, lambda number, frame: signals.append(number))
     workers: dict[Connection, BaseProcess] = {}
     # Workers that have ended since one last reported that it was serving.

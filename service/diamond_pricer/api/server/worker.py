@@ -25,6 +25,7 @@ from diamond_pricer.api.server.connection import Connection
 from diamond_pricer.api.service import Service
 from diamond_pricer.api.settings import Settings
 from diamond_pricer.api.telemetry.logs import Log
+from diamond_pricer.background import stop_signals
 from diamond_pricer.files import remove_abandoned_folders, temporary_folder
 from diamond_pricer.pricing.pricer import Pricer
 from diamond_pricer.registry.store import Registry
@@ -65,8 +66,8 @@ class Worker(uvicorn.Server):
     def work(self) -> None:
         logging.getLogger().addHandler(self._service.log)
         remove_abandoned_folders()
-        if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
-            signal.signal(signal.SIGHUP, self.handle_exit)
+        for number in stop_signals():
+            signal.signal(number, self.handle_exit)
         # What is loaded by now lives for good, and requests make almost no cycles.
         gc.collect()
         gc.freeze()
