@@ -179,6 +179,16 @@ def test_any_model_can_be_asked_for_and_is_listed(client):
     assert {entry["name"] for entry in listed["models"]} == {folder.name for folder in BUNDLED.iterdir()}
 
 
+@pytest.mark.parametrize("path", ROUTES)
+def test_the_references_example_gets_the_answer_that_it_shows(client, path):
+    described = client.get("/openapi.json").json()["paths"][path]["post"]
+    request = described["requestBody"]["content"]["application/json"]["example"]
+    shown = described["responses"]["200"]["content"]["application/json"]["example"]
+    answer = client.post(path, json=request).json()
+    # The reference shortens an explanation's curve.
+    assert answer | {"by_weight": None} == shown | {"by_weight": None}
+
+
 def test_schemathesis_finds_no_fault(server, tmp_path):
     checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
     options = ["--checks", checks, "--max-examples", "30", "--seed", "1", "--suppress-health-check", "all"]

@@ -1,5 +1,7 @@
 """The API reference. A stone's schema comes from the declaration of its fields."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from fastapi import FastAPI
@@ -36,10 +38,9 @@ FILE_BODY = {
 }
 
 _STONE = {"id": "A-7", "carat": 0.9, "color": "G", "clarity": "VS2", "cut": "Ideal", "depth": 61.8, "table": 57}
-_FAULTY_STONES = {
-    "invalid_stone": _STONE | {"color": "GG"},
-    "unsupported_stone": _STONE | {"id": "A-8", "shape": "oval"},
-}
+_INVALID = _STONE | {"color": "GG"}
+# No model prices a treated stone, and the cut model grades only rounds.
+_UNSUPPORTED = _STONE | {"id": "A-8", "shape": "oval", "treated": True}
 _STONE_PROBLEMS = ("invalid_stone", "unsupported_stone", "invalid_request", "unknown_model", "damaged_model")
 _MODEL = {"name": "model", "in": "query", "description": MODEL_ABOUT, "schema": {"type": "string"}}
 _WHAT_IF = {
@@ -109,39 +110,46 @@ def _operation(summary: str, body: Schema, request: Any, answer: Schema, example
 
 
 def _stone_paths(pricer: Pricer) -> Schema:
-    """The examples are real answers of the bundled models."""
-    refusals = {}
-    for code, stone in _FAULTY_STONES.items():
-        try:
-            pricer.price(stone, "bundled-price")
-        except StoneError as error:
-            refusals[code] = {"value": problem_for(error)}
+    """The examples are real answers of the models that a new installation serves."""
+    price, grade = partial(pricer.price, model="bundled-market"), partial(pricer.cut_class, model="bundled-cut")
     paths: Schema = {}
-    for path, verb, stone_name, answer, example in (
-        ("/price", "Price", "Stone", "Quote", pricer.price(_STONE, "bundled-price")),
-        ("/cut-class", "Grade", "StoneToGrade", "CutGrade", pricer.cut_class(_STONE, "bundled-cut")),
+    for path, verb, stone, answer, ask in (
+        ("/price", "Price", _ref("Stone"), _ref("Quote"), price),
+        ("/cut-class", "Grade", _ref("StoneToGrade"), _ref("CutGrade"), grade),
     ):
-        one = _operation(f"{verb} a stone", _ref(stone_name), _STONE, _ref(answer), example, refusals)
+        example, refusals = ask(_STONE), _refusals(ask)
+        paths[path] = {"post": _operation(f"{verb} a stone", stone, _STONE, answer, example, refusals)}
         failed = {"type": "object", "properties": {"error": _ref("Problem")}, "required": ["error"]}
-        results = _listed("results", {"anyOf": [_ref(answer), failed]})
+        body, results = _listed("stones", stone), _listed("results", {"anyOf": [answer, failed]})
         shown = {"results": [example, {"error": refusals["unsupported_stone"]["value"]}]}
-        stones = {"stones": [_STONE, _FAULTY_STONES["unsupported_stone"]]}
-        many = _operation(f"{verb} many stones", _listed("stones", _ref(stone_name)), stones, results, shown, {})
-        many["parameters"] = [_MODEL, _WHAT_IF]
-        paths |= {path: {"post": one}, f"{path}/batch": {"post": many}}
-    explained: Any = pricer.explain(_STONE, "bundled-price")
-    explained |= {key: explained[key][:2] for key in ("by_weight", "listings")}
-    explain = _operation("Explain a price", _ref("Stone"), _STONE, _ref("Explanation"), explained, refusals)
-    paths["/explain"] = {"post": explain}
+        many = _operation(f"{verb} many stones", body, {"stones": [_STONE, _UNSUPPORTED]}, results, shown, {})
+        paths[f"{path}/batch"] = {"post": many | {"parameters": [_MODEL, _WHAT_IF]}}
+    explained = pricer.explain(_STONE, "bundled-market")
+    explained["by_weight"] = explained["by_weight"][:2]
+    explain = _operation("Explain a price", _ref("Stone"), _STONE, _ref("Explanation"), explained, _refusals(price))
+    paths["/price"]["get"] = _by_address(paths["/price"]["post"])
+    return paths | {"/explain": {"post": explain}}
+
+
+def _refusals(ask: Callable[[Schema], object]) -> Schema:
+    examples = {}
+    for stone in (_INVALID, _UNSUPPORTED):
+        try:
+            ask(stone)
+        except StoneError as error:
+            examples[error.code] = {"value": problem_for(error)}
+    return examples
+
+
+def _by_address(post: Schema) -> Schema:
+    """The same operation, with the stone in the query string."""
     parameters = []
     for name, field in _stone_schema("price")["properties"].items():
         parameter = {"name": name, "in": "query", "description": field["description"]}
         parameter |= {"required": name in _always_required("price"), "schema": {"type": field["type"][0]}}
         parameters.append(parameter | ({"example": _STONE[name]} if name in _STONE else {}))
-    by_address = {"summary": "Price a stone by address", "operationId": "price_by_address"}
-    paths["/price"]["get"] = paths["/price"]["post"] | by_address | {"parameters": [*parameters, _MODEL]}
-    del paths["/price"]["get"]["requestBody"]
-    return paths
+    names = {"summary": "Price a stone by address", "operationId": "price_by_address"}
+    return {**names, "tags": post["tags"], "parameters": [*parameters, _MODEL], "responses": post["responses"]}
 
 
 def describe(app: FastAPI, pricer: Pricer) -> Schema:
