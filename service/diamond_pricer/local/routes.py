@@ -10,7 +10,7 @@ from typing_extensions import TypedDict
 
 from diamond_pricer.api.problems import KINDS, RequestError
 from diamond_pricer.api.routes.exchange import read_body
-from diamond_pricer.api.routes.openapi import MEDIA_TYPES
+from diamond_pricer.api.routes.files import MEDIA_TYPES
 from diamond_pricer.api.service import Service
 from diamond_pricer.api.settings import MB
 from diamond_pricer.errors import PricerError

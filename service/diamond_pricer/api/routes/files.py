@@ -15,7 +15,7 @@ from pydantic import BaseModel, Field
 from diamond_pricer.api.problems import RequestError
 from diamond_pricer.api.routes.exchange import check_length, read_query, save_body, while_connected
 from diamond_pricer.api.routes.file_job import Outcome, score_upload
-from diamond_pricer.api.routes.openapi import FILE_BODY, MEDIA_TYPES, MODEL_ABOUT, problems
+from diamond_pricer.api.routes.openapi import MODEL_ABOUT, problems
 from diamond_pricer.api.service import Service
 from diamond_pricer.api.settings import MB
 from diamond_pricer.errors import StockFileError
@@ -23,6 +23,23 @@ from diamond_pricer.files import temporary_folder
 from diamond_pricer.stock.layout.headers import FIELD_LABELS
 from diamond_pricer.stock.options import ReadingOptions
 from diamond_pricer.stock.summary import Summary
+
+MEDIA_TYPES = {
+    "csv": "text/csv; charset=utf-8",
+    "tsv": "text/tab-separated-values; charset=utf-8",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "parquet": "application/vnd.apache.parquet",
+}
+_FILE_BODY = {
+    "requestBody": {
+        "required": True,
+        "description": "The file itself: CSV, TSV, xlsx, xls, Parquet, JSON or XML.",
+        "content": {
+            "application/octet-stream": {"schema": {"type": "string", "format": "binary"}},
+            "text/csv": {"schema": {"type": "string"}, "example": "Stock #,Carat,Color,Clarity\nA-7,0.9,G,VS2\n"},
+        },
+    }
+}
 
 
 class FileQuery(BaseModel):
@@ -77,7 +94,7 @@ router = APIRouter(tags=["Stock files"])
 Workspace = Annotated[Path, Depends(_workspace)]
 _PROBLEMS = problems("unreadable_file", "invalid_request", "unknown_model", "too_large", "too_slow")
 _SCORED = {"description": "The scored file.", "content": {kind.partition(";")[0]: {} for kind in MEDIA_TYPES.values()}}
-_post = partial(router.post, responses=_PROBLEMS, openapi_extra=FILE_BODY)
+_post = partial(router.post, responses=_PROBLEMS, openapi_extra=_FILE_BODY)
 
 
 @_post("/score", summary="Score a stock file", response_class=Response, responses={200: _SCORED, **_PROBLEMS})

@@ -20,23 +20,6 @@ from diamond_pricer.stones.rules import REQUIRED
 Schema = dict[str, Any]
 
 MODEL_ABOUT = "`NAME` or `NAME:VERSION`. By default, the live model."
-MEDIA_TYPES = {
-    "csv": "text/csv; charset=utf-8",
-    "tsv": "text/tab-separated-values; charset=utf-8",
-    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
-    "parquet": "application/vnd.apache.parquet",
-}
-FILE_BODY = {
-    "requestBody": {
-        "required": True,
-        "description": "The file itself: CSV, TSV, xlsx, xls, Parquet, JSON or XML.",
-        "content": {
-            "application/octet-stream": {"schema": {"type": "string", "format": "binary"}},
-            "text/csv": {"schema": {"type": "string"}, "example": "Stock #,Carat,Color,Clarity\nA-7,0.9,G,VS2\n"},
-        },
-    }
-}
-
 _STONE = {"id": "A-7", "carat": 0.9, "color": "G", "clarity": "VS2", "cut": "Ideal", "depth": 61.8, "table": 57}
 _INVALID = _STONE | {"color": "GG"}
 # No model prices a treated stone, and the cut model grades only rounds.
