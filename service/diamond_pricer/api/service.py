@@ -46,7 +46,7 @@ class Service:
         for name, served in live.items() - self._live.items():
             self.log.write("info", "model_live", {"name": name, "model": served.label})
             # Started at zero, so that Prometheus sees the first failure as a rise.
-            self.metrics.count("load_failures", name, amount=0)
+            self.metrics.count("model_load_failures", name, amount=0)
         self._failures, self._live = failures, live
         self.flush_metrics()
 
@@ -62,5 +62,5 @@ class Service:
         self.metrics.flush(self._live, self._failures, self.in_progress, self.log.dropped)
 
     def _count_failure(self, name: str, message: str) -> None:
-        self.metrics.count("load_failures", name)
+        self.metrics.count("model_load_failures", name)
         self.log.write("error", "model_load_failed", {"name": name, "message": message})

@@ -17,20 +17,20 @@ from diamond_pricer.api.telemetry.metric_file import Counts, Key, read_metric_fi
 from diamond_pricer.api.telemetry.metrics import RATIOS, SECONDS
 
 _PREFIX = "diamond_pricer_"
-# By the first word of a series' key: the metric's name, its labels, and what it is.
+# Each metric's labels and help text. A series' key is the metric's name, and then the values of its labels.
 _COUNTERS = {
-    "errors": ("errors", ("route", "code"), "Requests answered with a problem document."),
-    "stones": ("stones", ("model", "outcome"), "Stones that were answered, unsupported or invalid."),
-    "refusals": ("refusals", ("reason",), "Stones refused, by the code of their first fault."),
-    "load_failures": ("model_load_failures", ("name",), "Model versions that failed their checks."),
-    "dropped": ("log_lines_dropped", (), "Log lines dropped because stderr was not being read."),
-    "cpu": ("cpu_seconds", (), "Processor time of all workers, past and present."),
+    "errors": (("route", "code"), "Requests answered with a problem document."),
+    "stones": (("model", "outcome"), "Stones that were answered, unsupported or invalid."),
+    "refusals": (("reason",), "Stones refused, by the code of their first fault."),
+    "model_load_failures": (("name",), "Model versions that failed their checks."),
+    "log_lines_dropped": ((), "Log lines dropped because stderr was not being read."),
+    "cpu_seconds": ((), "Processor time of all workers, past and present."),
 }
 _GAUGES = {
-    "live": ("live_model", ("name", "model", "version"), "Workers for which a name stands for this version."),
-    "failing": ("model_load_failing", ("name",), "Workers that can't load a name's live version."),
-    "in_progress": ("requests_in_progress", (), "Requests being worked on."),
-    "worker": ("workers", (), "Running workers."),
+    "live_model": (("name", "model", "version"), "Workers for which a name stands for this version."),
+    "model_load_failing": (("name",), "Workers that can't load a name's live version."),
+    "requests_in_progress": ((), "Requests being worked on."),
+    "workers": ((), "Running workers."),
 }
 
 Series = dict[Key, list[Counts]]
@@ -42,33 +42,33 @@ def exposition(folder: Path) -> bytes:
 
 class _AllWorkers(Collector):
     def __init__(self, folder: Path) -> None:
-        # By kind: the series of every worker that has run, and of those that are running.
+        # By the key's first word: the series of every worker that has run, and of those that are running.
         self._ever: dict[str, Series] = defaultdict(lambda: defaultdict(list))
         self._now: dict[str, Series] = defaultdict(lambda: defaultdict(list))
         found = list(read_metric_files(folder))
         self._memory = {pid: _memory_of(pid) for pid in {pid for pid, _, _ in found}}
-        for pid, (kind, *labels), values in found:
-            self._ever[kind][tuple(labels)].append(values)
+        for pid, (name, *labels), values in found:
+            self._ever[name][tuple(labels)].append(values)
             if self._memory[pid]:
-                self._now[kind][tuple(labels)].append(values)
+                self._now[name][tuple(labels)].append(values)
 
     def collect(self) -> Iterator[Metric]:
         yield from self._requests()
-        for kind, (name, labels, about) in _COUNTERS.items():
+        for name, (labels, about) in _COUNTERS.items():
             counter = CounterMetricFamily(_PREFIX + name, about, labels=labels)
-            for key, workers in self._ever[kind].items():
+            for key, workers in self._ever[name].items():
                 counter.add_metric(key, np.sum(workers))
             yield counter
-        for kind, (name, labels, about) in _GAUGES.items():
-            totals = {key: np.sum(workers) for key, workers in self._now[kind].items()}
-            yield _gauge(name, about, labels, {k: v for k, v in totals.items() if v or kind != "live"})
+        for name, (labels, about) in _GAUGES.items():
+            totals = {key: np.sum(workers) for key, workers in self._now[name].items()}
+            # A version that is no longer live is left out, and not reported as 0.
+            yield _gauge(name, about, labels, {key: n for key, n in totals.items() if n or name != "live_model"})
         dates = {key: np.max(workers) for key, workers in self._now["priced_at"].items()}
         ages = {key: max(0, time.time() - date) for key, date in dates.items() if date}
         yield _gauge("model_price_age_seconds", "The age of a live model's prices.", ("name",), ages)
         memory: dict[Key, float] = {(): sum(self._memory.values())}
         yield _gauge("resident_memory_bytes", "Memory of all workers and their file scorers.", (), memory)
-        about = "Asking price over fair price."
-        yield _histogram("asking_ratio", about, "model", RATIOS, self._ever["ratios"])
+        yield _histogram("asking_ratio", "Asking price over fair price.", "model", RATIOS, self._ever["asking_ratio"])
         yield self._drift()
 
     def _requests(self) -> Iterator[Metric]:

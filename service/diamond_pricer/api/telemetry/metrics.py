@@ -19,7 +19,7 @@ from diamond_pricer.stones.fields import Rows
 # A histogram's series holds a count for each bound, one for the rest, and then the sum.
 SECONDS = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 2.5, 10, 60)
 RATIOS = (0.25, 0.5, 0.67, 0.8, 0.87, 0.93, 1, 1.07, 1.15, 1.25, 1.5, 2, 4)
-# One big batch must not stand for all traffic, nor cost time.
+# Drift is measured on a sample, so that a big batch neither outweighs the other traffic nor costs time.
 _ROWS_FROM_ONE_CALL, _CALLS_PER_FLUSH = 250, 100
 
 
@@ -72,7 +72,7 @@ class Metrics:
         self.count("refusals", reason, amount=stones)
 
     def asking_ratios(self, model: ServedModel, histogram: Counts) -> None:
-        np.asarray(self._file.series(("ratios", model.manifest.name), len(histogram)))[:] += histogram
+        np.asarray(self._file.series(("asking_ratio", model.manifest.name), len(histogram)))[:] += histogram
 
     def flush(self, live: Mapping[str, ServedModel], failing: Iterable[str], in_progress: int, dropped: int) -> None:
         while self._rows:
@@ -82,11 +82,11 @@ class Metrics:
             model, ratios = self._ratios.popitem()
             self.asking_ratios(model, ratio_histogram(ratios))
         self._file.ensure_files()
-        gauges: dict[Key, float] = {("failing", name): 1 for name in failing}
-        gauges |= {("in_progress",): in_progress, ("worker",): 1, ("dropped",): dropped}
-        gauges["cpu",] = sum(self._process.cpu_times()[:4])
+        gauges: dict[Key, float] = {("model_load_failing", name): 1 for name in failing}
+        gauges |= {("requests_in_progress",): in_progress, ("workers",): 1, ("log_lines_dropped",): dropped}
+        gauges["cpu_seconds",] = sum(self._process.cpu_times()[:4])
         for name, model in live.items():
-            gauges["live", name, model.manifest.name, str(model.manifest.version)] = 1
+            gauges["live_model", name, model.manifest.name, str(model.manifest.version)] = 1
             if model.manifest.price_date:
                 gauges["priced_at", name] = priced_at(model.manifest)
         for key in self._gauges.keys() | gauges.keys():
