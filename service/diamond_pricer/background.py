@@ -29,7 +29,7 @@ class JobLost(PricerError):
 
 
 class BackgroundProcess:
-    """Runs one job at a time. It starts with the first, and is killed when the one that it is running is cancelled."""
+    """Runs one job at a time. The process starts with the first job. Cancelling a running job kills it."""
 
     def __init__(self) -> None:
         self._turn = asyncio.Lock()
@@ -57,6 +57,15 @@ class BackgroundProcess:
             process.kill()
             process.join()
             remove_abandoned_folders()
+
+
+async def run_in_new_process(job: Callable[[], T]) -> T:
+    """Returns once the process has gone."""
+    process = BackgroundProcess()
+    try:
+        return await process.run(job)
+    finally:
+        await asyncio.to_thread(process.stop)
 
 
 def _ask(pipe: Connection, job: Callable[[], Any]) -> Any:

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Body, FastAPI, Request, Response
 from typing_extensions import TypedDict
 
 from diamond_pricer.api.problems import KINDS, RequestError
-from diamond_pricer.api.routes.exchange import read_body
+from diamond_pricer.api.routes.exchange import allow_upload_time, read_body
 from diamond_pricer.api.routes.files import MEDIA_TYPES
 from diamond_pricer.api.service import Service
 from diamond_pricer.api.settings import MB
@@ -50,8 +50,8 @@ async def read_stones(stones: Annotated[TypedStones, Body(embed=True)]) -> Typed
 async def start_training(request: Request) -> TrainingStatus:
     """The body is a line of JSON, `{files: [{name, size, options}], stones, currency, price_date}`, then the files."""
     service: Service = request.app.state.service
+    allow_upload_time(request)
     # The files stay in memory, so that a server which is killed leaves none of them on disk.
-    request.scope["upload"] = True
     body = await read_body(request.scope, request.receive, service.settings.max_file_mb * MB)
     await _replace_training(request.app, Training(service, read_upload(body)))
     return await show_training(request)

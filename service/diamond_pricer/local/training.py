@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 
 from diamond_pricer.api.problems import RequestError
 from diamond_pricer.api.service import Service
-from diamond_pricer.background import BackgroundProcess
+from diamond_pricer.background import run_in_new_process
 from diamond_pricer.errors import PricerError, StockFileError
 from diamond_pricer.files import temporary_folder
 from diamond_pricer.local.report import Report, Trained
@@ -64,12 +64,11 @@ class Training:
 
     async def _run(self, upload: Upload) -> Trained | str:
         """The model, or why there is none."""
-        process = BackgroundProcess()
         try:
             with temporary_folder() as folder:
                 self._progress_file = folder / "progress"
                 job = partial(_train, upload, self._service.pricer.registry.folder, self._progress_file)
-                return await process.run(job)
+                return await run_in_new_process(job)
         except StockFileError as error:
             return error.cause
         except PricerError as error:
@@ -79,8 +78,6 @@ class Training:
         except Exception as error:
             self._service.log.failure(error)
             return "The training failed. The window in which diamond-pricer runs has the cause."
-        finally:
-            await asyncio.to_thread(process.stop)
 
     def _progress(self) -> float | None:
         try:
@@ -94,11 +91,7 @@ def not_finished() -> RequestError:
 
 
 async def audit_file(trained: Trained, kind: str) -> bytes:
-    process = BackgroundProcess()
-    try:
-        return await process.run(partial(_write_audit, trained.audit, kind))
-    finally:
-        await asyncio.to_thread(process.stop)
+    return await run_in_new_process(partial(_write_audit, trained.audit, kind))
 
 
 # These two run in a child process. They import there, so that the server loads no file or training library.

@@ -50,9 +50,8 @@ class Tally:
             places = ranking.first(among, _FURTHEST).tolist()
             return tuple(_Candidate(ranking.priority[place], ranked_stone(stones, quotes, place)) for place in places)
 
-        verdicts: Counter[str] = Counter()
-        for verdict, rows in zip(VERDICTS, np.bincount(quotes.verdicts).tolist(), strict=False):
-            verdicts[verdict] += rows
+        # Rows with no verdict have the place after the last, which `zip` drops.
+        verdicts = Counter(dict(zip(VERDICTS, np.bincount(quotes.verdicts).tolist(), strict=False)))
         return cls(
             rows=len(stones),
             reasons=quotes.messages.counts(),
@@ -77,8 +76,9 @@ class Tally:
     def summary(self, readings: Sequence[Reading], manifest: Manifest) -> Summary:
         counts: dict[str, int] = dict.fromkeys(STATUSES, 0)
         for (status, _, _), rows in self.reasons.items():
-            counts[status] += rows if status != "ok" else 0
-        counts["ok"] = self.rows - sum(counts.values())
+            counts[status] += rows
+        # An ok row may have no warning or several, so its reasons don't count it.
+        counts["ok"] = self.rows - counts["unsupported"] - counts["invalid"]
         noted = notes_on(readings)
         furthest = self.furthest if self.lab_majority > 0 else _best(*self.furthest, *self.cheap_without_lab)
         return Summary(

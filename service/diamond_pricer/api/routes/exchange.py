@@ -53,9 +53,13 @@ async def read_body(scope: Scope, receive: Receive, most: int) -> bytes:
     return b"".join(chunks)
 
 
-async def save_body(request: Request, path: Path, most: int) -> None:
-    # The connection gives an upload longer to arrive.
+def allow_upload_time(request: Request) -> None:
+    """`Connection.check_time` then gives the body longer to arrive."""
     request.scope["upload"] = True
+
+
+async def save_body(request: Request, path: Path, most: int) -> None:
+    allow_upload_time(request)
     with path.open("wb") as file:
         await _receive_body(request.scope, request.receive, most, lambda chunk: asyncio.to_thread(file.write, chunk))
 
