@@ -9,7 +9,7 @@ from diamond_pricer.stock.summary import RankedStone
 
 
 class Comparison(TypedDict):
-    """The live model on those of the same stones that it prices. Where it has no error, `reason` says why."""
+    """The live model's error on the training stones that it prices. If there is no figure, `reason` says why."""
 
     model: str
     stones: int
@@ -18,7 +18,7 @@ class Comparison(TypedDict):
 
 
 class Report(TypedDict):
-    """`mispriced` holds the first of the `mispriced_count` stones outside their range. An objection is a clause."""
+    """`mispriced` holds the first of the `mispriced_count` stones outside their range."""
 
     currency: str | None
     price_date: str | None
@@ -29,6 +29,7 @@ class Report(TypedDict):
     set_aside: dict[str, int]
     notes: list[str]
     comparison: Comparison
+    # Reasons not to use the model, worded to follow a colon.
     objections: list[str]
     mispriced: list[RankedStone]
     mispriced_count: int

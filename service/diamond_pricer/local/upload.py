@@ -64,7 +64,7 @@ class Upload:
     files: list[UploadedFile]
     # In standard spellings, each with its asking price.
     stones: list[dict[str, Any]]
-    # That of the prices which state none.
+    # The currency of prices that state none.
     currency: str | None
     price_date: str | None
 

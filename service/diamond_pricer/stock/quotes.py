@@ -46,7 +46,7 @@ def quote_frame(
         "status": status_words(quotes.messages),
         "message": message_texts(quotes.messages),
         "asking_percentile": quotes.asking_percentile,
-        "asking_gap": np.where(quotes.asking_ratio >= 0, asking_gap(stones.asking, money["price"]), np.nan),
+        "asking_gap": np.where(np.isnan(quotes.asking_ratio), np.nan, asking_gap(stones.asking, money["price"])),
         "list_discount": _list_discount(stones, money["price"], manifest.currency),
     }
     # Given the arrays themselves, a frame would start threads to convert them.

@@ -28,13 +28,13 @@ class Ranking:
     outside_range: Mask
     # A low price may be due to a poor report or none, which the fair price then doesn't allow for.
     cheap_without_lab: Mask
-    # The stones with a lab that the fair price allows for, less those without.
+    # How many more stones have a lab that the model knows than have none. Above zero, most have one.
     lab_majority: int
 
     @classmethod
     def of(cls, stones: ListedStones, quotes: QuoteColumns) -> "Ranking":
         """By how surely a price is off, by the money at stake, and by how many like stones the model has seen."""
-        compared = quotes.asking_ratio >= 0
+        compared = ~np.isnan(quotes.asking_ratio)
         asking = stones.asking
         price, low, high = (np.where(compared, quotes.outputs[name], np.nan) for name in ("price", "low", "high"))
         similar = quotes.outputs["similar_stones"]
@@ -53,7 +53,7 @@ class Ranking:
 
     def first(self, among: Mask, most: int | None = None) -> Places:
         """The places of these stones, from the one most worth a look. Stones that tie keep their order."""
-        places = np.flatnonzero(among & (self.priority >= 0))
+        places = np.flatnonzero(among & ~np.isnan(self.priority))
         if most is not None and len(places) > most:
             places = places[self.priority[places] >= np.partition(self.priority[places], -most)[-most]]
         return places[np.argsort(-self.priority[places], kind="stable")][:most]

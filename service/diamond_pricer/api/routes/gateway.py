@@ -17,10 +17,10 @@ from diamond_pricer.api.routes.stones import Handler
 from diamond_pricer.api.service import Service
 from diamond_pricer.errors import PricerError
 
-PROBES = frozenset({"/health/live", "/health/ready"})
-_OPEN = PROBES | {"/", "/docs", "/openapi.json", "/static"}
-_MONITORING = PROBES | {"/metrics"}
-_LABELS = _OPEN | _MONITORING | {"/fields", "/models", "/score", "/score/fields", "/score/summary"}
+_PROBES = frozenset({"/health/live", "/health/ready"})
+_KEYLESS = _PROBES | {"/", "/docs", "/openapi.json", "/static"}
+_MONITORING = _PROBES | {"/metrics"}
+_LABELS = _KEYLESS | _MONITORING | {"/fields", "/models", "/score", "/score/fields", "/score/summary"}
 
 _ANSWER_HEADERS = [(b"x-content-type-options", b"nosniff"), (b"cache-control", b"no-store")]
 _PAGE_HEADERS = [
@@ -56,9 +56,9 @@ class Gateway:
         if method == "HEAD":
             # The server keeps its own scope, and so still leaves the body out.
             scope = {**scope, "method": "GET"}
-        handlers, usual = self._stone_routes.get(route), _ANSWER_HEADERS
+        handlers, own_headers = self._stone_routes.get(route), _ANSWER_HEADERS
         if handlers is None:
-            route, usual = _route_label(route), _PAGE_HEADERS
+            route, own_headers = _route_label(route), _PAGE_HEADERS
         headers = dict(scope["headers"])
         request_id = headers.get(b"x-request-id")
         if not (request_id and _is_request_id(request_id)):
@@ -69,14 +69,14 @@ class Gateway:
             nonlocal status
             if not status:
                 status = message["status"]
-                message["headers"] = [*message["headers"], *usual, (b"x-request-id", request_id)]
+                message["headers"] = [*message["headers"], *own_headers, (b"x-request-id", request_id)]
             return send(message)
 
         service.in_progress += 1
         try:
             if "limit_passed" in scope:
                 raise scope["limit_passed"]
-            if self._keys and route not in _OPEN:
+            if self._keys and route not in _KEYLESS:
                 self._check_key(headers)
             if service.in_progress > service.settings.max_requests and route not in _MONITORING:
                 raise RequestError("busy", "Too many requests are in progress. Try again shortly.")
@@ -104,6 +104,7 @@ class Gateway:
     def _check_key(self, headers: dict[bytes, bytes]) -> None:
         scheme, _, token = headers.get(b"authorization", b"").partition(b" ")
         given = _digest(token.strip() if scheme.lower() == b"bearer" else headers.get(b"x-api-key", b""))
+        # Unlike `any`, `sum` compares every key, and so takes the same time whichever matches.
         if not sum(hmac.compare_digest(given, key) for key in self._keys):
             raise RequestError("unauthorized", "Send a valid API key, as Authorization: Bearer KEY or X-API-Key: KEY.")
 
@@ -127,6 +128,7 @@ class Gateway:
 
 
 def _route_label(path: str) -> str:
+    """Labels are few and fixed, so that a client can't add series to the metrics."""
     if path in _LABELS:
         return path
     if path.startswith("/models/"):

@@ -21,10 +21,10 @@ from diamond_pricer.stones.fields import Rows
 from diamond_pricer.stones.kinds import Task
 from diamond_pricer.stones.stone import Stone, Stones, check_stone, parse_json, stone_from_json
 
-MOST_STONE_BYTES = 16_384
+_MOST_STONE_BYTES = 16_384
 # How many batches of the greatest size may be in progress in one worker.
 _FULL_BATCHES = 8
-# The rest wait for the next turn. Short turns keep the probes quick, however many clients there are.
+# Single stones answered in one turn of the event loop. Short turns keep the probes quick, however many clients wait.
 _MOST_GATHERED = 64
 
 T = TypeVar("T")
@@ -57,9 +57,9 @@ class StoneRoutes:
     async def _one(self, task: Task, scope: Scope, receive: Receive) -> bytes:
         by_address = scope["method"] == "GET"
         query = read_query(scope, None if by_address else ("model",)) if scope["query_string"] else {}
-        body = b"" if by_address else await read_body(scope, receive, MOST_STONE_BYTES)
+        body = b"" if by_address else await read_body(scope, receive, _MOST_STONE_BYTES)
         model = await self._model(task, query.pop("model")) if "model" in query else self._service.pricer.model(task)
-        # A connection that asks twice running has no other request to share a model call with.
+        # Two requests in a row from one connection suggest that no other is busy, so gathering would only add a turn.
         alone, self._last_client = scope["client"] == self._last_client, scope["client"]
         async with self._places:
             try:
@@ -128,13 +128,16 @@ class StoneRoutes:
         return given["stones"]
 
     async def _explain(self, scope: Scope, receive: Receive) -> bytes:
-        body = await read_body(scope, receive, MOST_STONE_BYTES)
+        body = await read_body(scope, receive, _MOST_STONE_BYTES)
         model = cast(PriceModel, await self._model("price", read_query(scope, ("model",)).get("model")))
         stone = stone_from_json(body, "price")
         return orjson.dumps(await self._in_turn(model, partial(explain, model, stone)))
 
     async def _in_turn(self, model: ServedModel, work: Callable[[], T]) -> T:
-        """Longer work takes turns, so that single quotes and probes are answered in between."""
+        """Longer work takes turns, so that single quotes and probes are answered in between.
+
+        A network is quick enough to run on the event loop. Other algorithms can take seconds, so they get a thread.
+        """
         if model.manifest.algorithm != "network":
             return await asyncio.get_running_loop().run_in_executor(self._thread, work)
         async with self._one_at_a_time:

@@ -53,6 +53,7 @@ class Connection(HttpToolsProtocol):
 
     def on_headers_complete(self) -> None:
         if self.parser.should_upgrade() and self.parser.get_method() != b"CONNECT":
+            # `data_received` parses this request again, without its offer.
             return
         too_long = len(self.url) + sum(map(len, chain.from_iterable(self.headers))) > _MOST_HEADER_BYTES
         # httptools can't split an address that is longer than the limit.

@@ -72,6 +72,7 @@ def _supervise(settings: Settings, listener: socket.socket, folder: Path, log: L
                 log.write("info", "worker_started", {"pid": workers[pipe].pid})
             for pipe in cast(list[Connection], wait(workers, timeout=0.05)):
                 try:
+                    # A worker sends None to ask for the live models, then its own at each change, or else an error.
                     report = pipe.recv()
                     if report is None:
                         pipe.send(live)

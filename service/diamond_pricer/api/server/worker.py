@@ -35,7 +35,7 @@ _BACKLOG = 4096
 _KEEP_ALIVE_SECONDS = 75
 # This leaves time for the other steps of stopping, within the promised 60 seconds.
 _FINISH_SECONDS = 56
-# Fewer connections than this are left to spread among the workers one by one.
+# A worker with more connections than this accepts as many at a time. With fewer, one at a time spreads them evenly.
 _CROWD = 32
 
 
@@ -68,7 +68,7 @@ class Worker(uvicorn.Server):
         remove_abandoned_folders()
         for number in stop_signals():
             signal.signal(number, self.handle_exit)
-        # What is loaded by now lives for good, and requests make almost no cycles.
+        # Keeps garbage collections short and rare: what is loaded by now stays, and requests make almost no cycles.
         gc.collect()
         gc.freeze()
         gc.set_threshold(10_000)
