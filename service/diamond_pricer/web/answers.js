@@ -3,7 +3,7 @@
 import { Problem } from "./api.js";
 import { createContext, useContext, useEffect, useLayoutEffect, useMemo, useReducer, useState } from "./ui.js";
 
-/** How many times a key has been given. Every question is asked again with each new one. */
+/** How many times an API key has been given. Every question is asked again with each new one. */
 export const KeysGiven = createContext(0);
 
 /**
@@ -58,7 +58,7 @@ export function useAction(act) {
   return { ...state, start };
 }
 
-/** Waits out a burst of keys, each of which would otherwise cost a request. */
+/** Waits out a burst of keystrokes, each of which would otherwise cost a request. */
 export async function afterTyping(signal, milliseconds = 120) {
   await new Promise((resolve) => setTimeout(resolve, milliseconds));
   signal.throwIfAborted();

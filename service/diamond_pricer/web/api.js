@@ -12,8 +12,8 @@ export class Problem extends Error {
     Object.assign(this, document);
   }
 
-  /** Whether the same request could succeed later. */
-  get mayPass() {
+  /** Whether the same request could succeed later. A request that got no answer has no status. */
+  get worthRetrying() {
     return !(this.status < 500) && this.code !== "file_changed";
   }
 }

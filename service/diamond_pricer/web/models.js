@@ -16,11 +16,11 @@ export function ModelsView({ service: { catalogue, refreshCatalogue } }) {
     refreshCatalogue();
   });
   const versions = versionsIn(catalogue);
-  const own = (name) => CAN_CHANGE_MODELS && Object.hasOwn(catalogue.defaults, name);
-  const sound = (task) => versions.filter((version) => version.task === task && !version.damage).toSorted((a, b) => b.live - a.live);
+  const changeable = (name) => CAN_CHANGE_MODELS && Object.hasOwn(catalogue.defaults, name);
+  const undamaged = (task) => versions.filter((version) => version.task === task && !version.damage).toSorted((a, b) => b.live - a.live);
   const damage = new Set([...catalogue.models, ...versions].map((each) => each.damage).filter(Boolean));
   const promote = (version) =>
-    own(version.name) &&
+    changeable(version.name) &&
     !version.live &&
     html`<button type="button" class="small" aria-label="Make live: ${version.label}" onClick=${() => change.start(`models/${version.name}/${version.version}/promote`)}>
       Make live
@@ -30,18 +30,18 @@ export function ModelsView({ service: { catalogue, refreshCatalogue } }) {
     <${Trouble} error=${manifests.error} onRetry=${manifests.retry} />
     <${Answers} stale=${manifests.stale} class="panels">
       ${manifests.value?.map(
-        (manifest) => html`<${LiveModel} manifest=${manifest} onRollback=${own(manifest.name) && (() => change.start(`models/${manifest.name}/rollback`))} />`,
+        (manifest) => html`<${LiveModel} manifest=${manifest} onRollback=${changeable(manifest.name) && (() => change.start(`models/${manifest.name}/rollback`))} />`,
       )}
     <//>
     <${Card} id="price-models" title="Price models">
-      <${Table} class="versions" columns=${[nameColumn(promote), ...PRICE_COLUMNS]} rows=${sound("price")} />
+      <${Table} class="versions" columns=${[nameColumn(promote), ...PRICE_COLUMNS]} rows=${undamaged("price")} />
       <p class="footnote">
         Each error is cross-validated on the model's own data, so two models can be compared only if their data is alike.
         Under a monotone model, a better stone never costs less.
       </p>
     <//>
     <${Card} id="cut-models" title="Cut models">
-      <${Table} class="versions" columns=${[nameColumn(promote), ...CUT_COLUMNS]} rows=${sound("cut")} />
+      <${Table} class="versions" columns=${[nameColumn(promote), ...CUT_COLUMNS]} rows=${undamaged("cut")} />
     <//>
     ${[...damage].map((message) => html`<p class="banner bad">${message}</p>`)}
   `;

@@ -1,7 +1,7 @@
 // The pieces that every view is built from.
 
 import { classes, html } from "./ui.js";
-import { pricesFrom } from "./words.js";
+import { capital, pricesFrom } from "./words.js";
 
 export const Card = ({ id, title, children, class: kind = "" }) =>
   html`<section id=${id} class="card ${kind}" aria-labelledby="${id}-title">
@@ -17,7 +17,7 @@ export const Trouble = ({ error, onRetry, children }) =>
   error &&
   html`<div class="banner bad wide" role="alert">
     <span>${error.message}</span>
-    ${children || (onRetry && error.mayPass && html`<button type="button" onClick=${onRetry}>Try again</button>`)}
+    ${children || (onRetry && error.worthRetrying && html`<button type="button" onClick=${onRetry}>Try again</button>`)}
   </div>`;
 
 /** Says whose prices these are, loudly when they are old. */
@@ -31,7 +31,7 @@ export function Basis({ id, version }) {
   </p>`;
 }
 
-/** A `hint` is a fault of text that is still being typed. */
+/** With `hint`, the fault is shown in grey, since the text is still being typed. */
 export const Field = ({ id, label, fault, hint, wide, children }) =>
   html`<div class=${classes({ field: true, wide })}>
     <label for=${id}>${label}</label>
@@ -56,6 +56,9 @@ export const Menu = ({ id, label, wide, ...select }) =>
 export const Bar = ({ share, kind = "" }) => html`<span class="bar ${kind}" style=${{ "--share": String(share) }}></span>`;
 
 export const Chip = ({ tone, children, ...attributes }) => html`<span class="chip ${tone}" ...${attributes}>${children}</span>`;
+
+const VERDICT_TONES = { fair: "good", low: "warn", high: "warn", implausible: "bad" };
+export const VerdictChip = ({ verdict }) => html`<${Chip} tone=${VERDICT_TONES[verdict]}>${capital(verdict)}<//>`;
 
 export const Noted = ({ note, children }) => html`${children}<small>${note}</small>`;
 

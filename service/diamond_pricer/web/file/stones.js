@@ -1,9 +1,8 @@
 // A list of a file's stones, each with its asking price against the fair one.
 
-import { Chip, Noted, Table } from "../parts.js";
-import { VERDICT_TONES } from "../stone/quote.js";
+import { Noted, Table, VerdictChip } from "../parts.js";
 import { html, useState } from "../ui.js";
-import { capital, change, count, describe, money } from "../words.js";
+import { change, count, describe, money } from "../words.js";
 
 const COLLATOR = new Intl.Collator("en", { numeric: true });
 const signedPercent = (ratio) => (ratio - 1).toLocaleString("en", { style: "percent", signDisplay: "exceptZero" }).replace("-", "−");
@@ -14,7 +13,7 @@ export function StoneList({ id, rows, currency }) {
   // A supplier or a sheet is named only where it tells the stones apart.
   const sources = ["supplier", "sheet"].filter((name) => new Set(rows.map((row) => row[name])).size > 1);
   const nameOf = (row) => [...sources.map((name) => row[name]), row.id ?? `Row ${row.row}`].filter(Boolean).join(": ");
-  const verdict = (row) => (row.verdict ? html`<${Chip} tone=${VERDICT_TONES[row.verdict]}>${capital(row.verdict)}<//>` : "–");
+  const verdict = (row) => (row.verdict ? html`<${VerdictChip} verdict=${row.verdict} />` : "–");
   const columns = [
     { name: "Stone", key: nameOf, cell: (row) => html`<${Noted} note=${describe(row.stone)}>${nameOf(row)}<//>` },
     { name: "Asking", figure: true, key: (row) => row.asking_price, cell: (row) => money(row.asking_price, currency) },

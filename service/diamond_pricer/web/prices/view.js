@@ -42,28 +42,28 @@ function OwnPrices({ service }) {
   const answer = useAnswer((signal) => call("training", { signal }), []);
   const training = answer.lastValue;
   useRepeat(answer, PROGRESS_SECONDS, training?.state === "running" && !answer.error);
-  const order = useAction(async (signal, send) => {
+  const action = useAction(async (signal, send) => {
     await send(signal);
     answer.retry();
     service.refreshCatalogue();
   });
-  const post = (path) => order.start((signal) => call(path, { method: "POST", signal }));
-  const discard = () => order.start((signal) => call("training", { method: "DELETE", signal }));
+  const post = (path) => action.start((signal) => call(path, { method: "POST", signal }));
+  const discard = () => action.start((signal) => call("training", { method: "DELETE", signal }));
   const train = () => {
     setState({ prices, sent: prices });
-    order.start((signal) => sendPrices(prices, signal));
+    action.start((signal) => sendPrices(prices, signal));
   };
 
   const step = { running: "Training", finished: "The result" }[training?.state] ?? "Your prices";
   // A failure is about the prices that were sent, so it goes when they change.
-  const failure = sent === prices && !order.busy && (order.error ?? (training?.failure && { message: training.failure }));
+  const failure = sent === prices && !action.busy && (action.error ?? (training?.failure && { message: training.failure }));
   return html`
     <ol class="steps">${STEPS.map((name) => html`<li aria-current=${name === step ? "step" : null}>${name}</li>`)}</ol>
     <${Trouble} error=${answer.error} onRetry=${answer.retry} />
     <div class="stack" hidden=${!training || step !== "Your prices"}>
-      <${Sources} busy=${order.busy} onTrain=${train} ...${{ service, prices, setPrices, failure }} />
+      <${Sources} busy=${action.busy} onTrain=${train} ...${{ service, prices, setPrices, failure }} />
     </div>
-    ${step !== "Your prices" && html`<${Trouble} error=${order.error} />`}
+    ${step !== "Your prices" && html`<${Trouble} error=${action.error} />`}
     ${step === "Training" && html`<${Progress} training=${training} onCancel=${discard} />`}
     ${step === "The result" && html`<${Result} onDiscard=${discard} ...${{ training, service, post }} />`}
   `;

@@ -7,7 +7,7 @@ import { labelOf, manifestOf } from "../catalogue.js";
 const GRID_ROWS = 7;
 const GRID_COLUMNS = 8;
 
-/** The batch routes answer a refused stone with 200, and a half-typed stone is no error. */
+/** A batch gives 200 for a refused stone too, and `what_if` keeps half-typed stones out of the service's metrics. */
 async function askBatch(route, stones, model, signal) {
   const query = { model, what_if: "true" };
   return (await call(`${route}/batch`, { query, json: { stones }, signal })).results;

@@ -1,11 +1,10 @@
 // The fair price, its range, and the asking price against them.
 
-import { Basis, Chip } from "../parts.js";
+import { Basis, Chip, VerdictChip } from "../parts.js";
 import { html, useState } from "../ui.js";
 import { capital, counted, day, describe, money, percent, spoken } from "../words.js";
 
 const CONFIDENCE_TONES = { high: "good", medium: "warn", low: "bad" };
-export const VERDICT_TONES = { fair: "good", low: "warn", high: "warn", implausible: "bad" };
 const VERDICTS = {
   fair: "That is inside the range.",
   low: "That is below the range.",
@@ -65,7 +64,7 @@ function Verdict({ quote, stone }) {
   const gap = percent(Math.abs(quote.asking_ratio - 1) * 100);
   const standing = gap === percent(0) ? "matches" : `is ${gap} ${quote.asking_ratio < 1 ? "under" : "over"}`;
   return html`<p id="verdict" class="verdict">
-    ${quote.verdict && html`<${Chip} tone=${VERDICT_TONES[quote.verdict]}>${capital(quote.verdict)}<//>`}
+    ${quote.verdict && html`<${VerdictChip} verdict=${quote.verdict} />`}
     ${` The asking price of ${money(stone.asking_price, quote.currency)} ${standing} the fair price. ${VERDICTS[quote.verdict] ?? ""}`}
     ${quote.asking_percentile != null && ` About ${Math.round(quote.asking_percentile)}% of such stones ask less.`}
   </p>`;
