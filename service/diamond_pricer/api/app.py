@@ -1,9 +1,7 @@
 """Puts the service together."""
 
-import asyncio
 import mimetypes
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Sequence
 from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
@@ -36,7 +34,7 @@ def create_app(service: Service, routers: Sequence[APIRouter] = ()) -> ASGIApp:
         title="diamond-pricer",
         version=version("diamond-pricer"),
         summary="Prices a diamond and grades its cut.",
-        lifespan=_lifespan,
+        lifespan=lambda api: service.running(),
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
@@ -59,17 +57,6 @@ def create_app(service: Service, routers: Sequence[APIRouter] = ()) -> ASGIApp:
         allow_headers=("authorization", "x-api-key", "x-request-id"),
         expose_headers=("x-request-id", "retry-after"),
     )
-
-
-@asynccontextmanager
-async def _lifespan(api: FastAPI) -> AsyncIterator[None]:
-    await api.state.service.refresh()
-    refreshing = asyncio.create_task(api.state.service.keep_refreshing())
-    try:
-        yield
-    finally:
-        refreshing.cancel()
-        api.state.service.scorer.stop()
 
 
 async def _page(name: str, request: Request) -> Response:

@@ -1,7 +1,8 @@
 """One worker's shared state: its models, its file scorer, its metrics and its log."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 from diamond_pricer.api.settings import Settings
@@ -28,6 +29,16 @@ class Service:
         self._failures: dict[str, str] = {}
         self._live: dict[str, ServedModel] = {}
 
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        await self.refresh()
+        refreshing = asyncio.create_task(self._keep_refreshing())
+        try:
+            yield
+        finally:
+            refreshing.cancel()
+            self.scorer.stop()
+
     async def load(self, reference: str | None) -> None:
         if reference and reference not in self.pricer.loaded:
             try:
@@ -50,7 +61,7 @@ class Service:
         self._failures, self._live = failures, live
         self.flush_metrics()
 
-    async def keep_refreshing(self) -> None:
+    async def _keep_refreshing(self) -> None:
         while True:
             await asyncio.sleep(_REFRESH_SECONDS)
             try:
