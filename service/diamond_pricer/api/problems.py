@@ -1,37 +1,32 @@
 """Errors as RFC 9457 problem documents."""
 
 from collections.abc import Collection
-from typing import NamedTuple, NotRequired
+from typing import NotRequired
 
 from typing_extensions import TypedDict
 
 from diamond_pricer.errors import ColumnReading, Fault, PricerError, Remedy, StockFileError, StoneError
 
-
-class Kind(NamedTuple):
-    status: int
-    title: str
-
-
+# Each code's HTTP status and title.
 KINDS = {
-    "invalid_stone": Kind(422, "Invalid stone"),
-    "unsupported_stone": Kind(422, "Unsupported stone"),
-    "invalid_request": Kind(422, "Invalid request"),
-    "unreadable_file": Kind(422, "Unreadable file"),
-    "training_failed": Kind(422, "Training failed"),
-    "unauthorized": Kind(401, "API key needed"),
-    "forbidden": Kind(403, "Forbidden"),
-    "unknown_model": Kind(404, "Unknown model"),
-    "not_found": Kind(404, "Not found"),
-    "method_not_allowed": Kind(405, "Method not allowed"),
-    "too_slow": Kind(408, "Request not received in time"),
-    "conflict": Kind(409, "Conflict"),
-    "too_large": Kind(413, "Too large"),
-    "headers_too_large": Kind(431, "Headers too large"),
-    "internal_error": Kind(500, "Internal error"),
-    "damaged_model": Kind(503, "Damaged model"),
-    "busy": Kind(503, "Busy"),
-    "not_ready": Kind(503, "Not ready"),
+    "invalid_stone": (422, "Invalid stone"),
+    "unsupported_stone": (422, "Unsupported stone"),
+    "invalid_request": (422, "Invalid request"),
+    "unreadable_file": (422, "Unreadable file"),
+    "training_failed": (422, "Training failed"),
+    "unauthorized": (401, "API key needed"),
+    "forbidden": (403, "Forbidden"),
+    "unknown_model": (404, "Unknown model"),
+    "not_found": (404, "Not found"),
+    "method_not_allowed": (405, "Method not allowed"),
+    "too_slow": (408, "Request not received in time"),
+    "conflict": (409, "Conflict"),
+    "too_large": (413, "Too large"),
+    "headers_too_large": (431, "Headers too large"),
+    "internal_error": (500, "Internal error"),
+    "damaged_model": (503, "Damaged model"),
+    "busy": (503, "Busy"),
+    "not_ready": (503, "Not ready"),
 }
 MEDIA_TYPE = "application/problem+json"
 
@@ -73,11 +68,11 @@ def invalid_request(field: str | None, code: str, message: str, accepts: str | N
 def problem_for(error: Exception) -> Problem:
     if not isinstance(error, PricerError) or error.code not in KINDS:
         error = RequestError("internal_error", "The service failed. Its log has the cause, under this request's id.")
-    kind = KINDS[error.code]
+    status, title = KINDS[error.code]
     problem = Problem(
         type=f"urn:diamond-pricer:problem:{error.code.replace('_', '-')}",
-        title=kind.title,
-        status=kind.status,
+        title=title,
+        status=status,
         code=error.code,
         detail=str(error),
         errors=error.faults if isinstance(error, StoneError | RequestError) else [],

@@ -62,14 +62,10 @@ def _field_schema(field: Grade | Number | Text) -> Schema:
     return {"type": ["string", "null"], "description": about}
 
 
-def _always_required(task: Task) -> list[str]:
-    """A fancy colour may take the place of `color`."""
-    return [name for name in REQUIRED[task] if name != "color"]
-
-
 def _stone_schema(task: Task) -> Schema:
     fields = {name: _field_schema(field) for name, field in INPUTS.items()}
-    required = {name: fields[name] | {"type": fields[name]["type"][:-1]} for name in _always_required(task)}
+    # These can't be null. `color` is not among them, since a fancy colour may take its place.
+    required = {name: fields[name] | {"type": fields[name]["type"][:-1]} for name in REQUIRED[task] if name != "color"}
     return {"type": "object", "properties": fields | required, "required": [*required], "additionalProperties": False}
 
 
@@ -126,10 +122,10 @@ def _refusals(ask: Callable[[Schema], object]) -> Schema:
 
 def _by_address(post: Schema) -> Schema:
     """The same operation, with the stone in the query string."""
-    parameters = []
-    for name, field in _stone_schema("price")["properties"].items():
+    stone, parameters = _stone_schema("price"), []
+    for name, field in stone["properties"].items():
         parameter = {"name": name, "in": "query", "description": field["description"]}
-        parameter |= {"required": name in _always_required("price"), "schema": {"type": field["type"][0]}}
+        parameter |= {"required": name in stone["required"], "schema": {"type": field["type"][0]}}
         parameters.append(parameter | ({"example": _STONE[name]} if name in _STONE else {}))
     names = {"summary": "Price a stone by address", "operationId": "price_by_address"}
     return {**names, "tags": post["tags"], "parameters": [*parameters, _MODEL], "responses": post["responses"]}
