@@ -103,7 +103,7 @@ def _probes(support: Support, run: Runtime) -> list[Probe]:
     plain = {"color": "G", "clarity": "VS2"} | support.typical
     row = np.array(check_stone(plain | {"depth": 61.73, "table": 57.21}, "price").row, np.float32)
     measured = row.copy()
-    measured[SIZES] = np.array([6.42, 6.46, 3.975]) * np.cbrt(plain["carat"])
+    measured[SIZES] = np.array([6.42, 6.46, 3.975]) * np.cbrt(row[COLUMN["carat"]], dtype=float)
     lightest, heaviest = support.carat
     weights = lightest * (heaviest / lightest) ** np.array([0.137, 0.419, 0.773])
     rows = np.concatenate([at_weight(row, weights), at_weight(measured, weights)])

@@ -34,7 +34,8 @@ def stones_of(rows: Rows, same_report: Places | None = None) -> Places:
     links = coo_array(
         (np.ones(len(rows)), (alike, alike if same_report is None else alike[same_report])), (len(rows),) * 2
     )
-    return np.unique(connected_components(links, directed=False)[1][alike], return_inverse=True)[1]
+    _, components = connected_components(links, directed=False)
+    return np.asarray(np.unique(components[alike], return_inverse=True)[1])
 
 
 def deal(stones: Places, seed: int, folds: int = FOLDS) -> Places:

@@ -10,7 +10,7 @@ from scipy.special import log_ndtr
 from diamond_pricer.stones.kinds import Floats
 
 
-def hidden_by_cap(room: Floats, spread: float) -> tuple[Floats, Floats]:
+def hidden_by_cap(room: np.ndarray, spread: float) -> tuple[Floats, Floats]:
     """How far listed prices fall short of a true value `room` under the cap, and the variance left in them."""
     z = np.maximum(room / spread, -8)
     mills = np.exp(-z * z / 2 - log_ndtr(z)) / np.sqrt(2 * np.pi)

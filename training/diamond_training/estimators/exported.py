@@ -13,7 +13,7 @@ from sklearn.calibration import CalibratedClassifierCV
 
 from diamond_pricer.registry.runtime import Runtime
 from diamond_pricer.stones.fields import Rows
-from diamond_pricer.stones.kinds import Floats, Task
+from diamond_pricer.stones.kinds import Task
 from diamond_training.estimators.algorithms import Algorithm
 from diamond_training.estimators.estimator import TrainingSet
 from diamond_training.estimators.fitting import make_estimator, sample_of
@@ -36,7 +36,7 @@ class _Features:
     plain: list[str]
     categories: list[tuple[str, float]]
     # The least, the greatest, the mean and a factor, for each plain input.
-    scale: tuple[Floats, ...] | None = None
+    scale: tuple[np.ndarray, ...] | None = None
 
     @classmethod
     def fit(cls, algorithm: Algorithm, task: Task, inputs: Inputs, rows: Rows) -> "_Features":
@@ -51,7 +51,7 @@ class _Features:
             name for name in plain if len(known(measures, name)) < len(rows) and name not in ("elongation", "bulk")
         ]
         plain = [*plain, *(f"no_{name}" for name in blanks)] or ["carat"]
-        categories = [(name, value) for name in kinds for value in np.unique(known(measures, name))]
+        categories = [(name, value) for name in kinds for value in np.unique(known(measures, name)).tolist()]
         if algorithm.is_trees:
             return cls(inputs, plain, categories)
         values = cls(inputs, plain, []).of(rows)

@@ -82,13 +82,13 @@ def fit_ranges(errors: Errors, measures: Rows, beyond: dict[Ramp, float], deares
     features = _heights(errors, encoding.ramps) @ encoding.mix
     centre = features.mean(axis=0)
     features -= centre
-    weights = _regress(features, sizes, encoding.least, whole.sum())
+    weights = _regress(features, sizes, encoding.least, int(whole.sum()))
     residuals = sizes - features @ weights
     # Few errors flatter the weights that were fitted to them, so each fold is judged by the others' weights.
     if whole.sum() < _FEW_ERRORS:
         for fold in np.unique(errors.folds):
             own = errors.folds == fold
-            others = _regress(features[~own], sizes[~own], encoding.least, whole[~own].sum())
+            others = _regress(features[~own], sizes[~own], encoding.least, int(whole[~own].sum()))
             residuals[own] = sizes[own] - features[own] @ others
     # Conformal calibration: this order statistic holds the coverage even when stones are few.
     residuals = np.sort(residuals[whole])

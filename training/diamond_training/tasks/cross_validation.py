@@ -130,7 +130,7 @@ def _fit(market: Market, method: Method, stones: PricedStones, learnt: Mask) -> 
     measures = measure(own.rows)
     support = find_support(measures, "price")
     if not np.isnan(latest := np.fmax.reduce(own.months)):
-        support = support.model_copy(update={"price_date": month_name(latest)})
+        support = support.model_copy(update={"price_date": month_name(float(latest))})
     if learnt.all():
         check_export(estimator, own.rows)
     model = MarketModel(

@@ -30,7 +30,7 @@ def errors_of(predicted: np.ndarray, actual: np.ndarray) -> dict[str, float]:
     }
 
 
-def percent(shares: np.ndarray) -> float:
+def percent(shares: np.ndarray | float) -> float:
     return round(100 * float(np.mean(shares)), 2)
 
 

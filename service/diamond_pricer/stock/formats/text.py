@@ -163,7 +163,7 @@ class _Block:
     def _last_filled_bytes(self) -> Places:
         """For each row, the last byte up to its end that is part of a cell's text, or -1."""
         filled = np.append(-1, np.flatnonzero(~np.isin(_codes(self.content), list(self._blank), kind="table")))
-        return filled[np.searchsorted(filled, self.starts[1:]) - 1]
+        return np.asarray(filled[np.searchsorted(filled, self.starts[1:]) - 1])
 
 
 def _block(content: bytes, separator: str, first_number: int, strays: list[int]) -> _Block:
