@@ -47,9 +47,13 @@ def _take_ended(parent: Element) -> list[Element]:
 
 
 def _chunks(file: IO[AnyStr]) -> Iterator[AnyStr]:
-    prolog = _Prolog()
-    while chunk := file.read(_CHUNK):
+    """None is given until the prolog has passed, since expat may put off parsing what it was fed."""
+    prolog, held = _Prolog(), []
+    while not prolog.is_over:
+        held.append(chunk := file.read(_CHUNK))
         prolog.check(chunk)
+    yield from held
+    while chunk := file.read(_CHUNK):
         yield chunk
 
 
@@ -72,17 +76,17 @@ class _Prolog:
     """Entities are declared before the root element. ElementTree has no way to refuse them, so expat looks first."""
 
     def __init__(self) -> None:
-        self._is_over = False
+        self.is_over = False
         self._parser = expat.ParserCreate()
         self._parser.EntityDeclHandler = self._refuse
         self._parser.StartElementHandler = self._end
 
     def check(self, chunk: str | bytes) -> None:
-        if not self._is_over:
-            self._parser.Parse(chunk)
+        """An empty chunk is the end of the file, which is an error if no root element has begun."""
+        self._parser.Parse(chunk, not chunk)
 
     def _end(self, *_: object) -> None:
-        self._is_over = True
+        self.is_over = True
 
     def _refuse(self, *_: object) -> None:
         raise StockFileError("The file declares XML entities, which are never expanded. Save it without them.")
