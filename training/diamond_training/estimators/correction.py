@@ -66,7 +66,7 @@ def correct(start: Start, training: TrainingSet, nuisance: Nuisance | None = Non
         for factor in _PRIOR_WIDTHS
     ]
     blanks = np.pad(_blank_effects(network, rows), ((0, 0), (0, design.shape[1] - own))) / _BLANK_TOLERANCE
-    current = np.append(network.weights.linear[:, 0], 1)
+    current = np.array([*network.weights.linear[:, 0], 1], float)
     least = np.full(design.shape[1], -np.inf)
     least[:own] = np.minimum(np.append(network.encoding.least, 0) - current, 0)
     room = None if training.price_cap is None else np.log(training.price_cap / rows[:, COLUMN["carat"]])

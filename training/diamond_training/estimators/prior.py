@@ -78,7 +78,9 @@ def prior_covariance(network: Network, rows: Rows, market: Market, seen: dict[st
         if name not in FANCY and (places := encoding.places(name, "category" if name in CATEGORIES else "step"))
     }
     # With each field's own effect taken out, scaling the rest leaves alone what a lab or a poor cut costs.
-    interactions = np.append(network.weights.linear[:, 0], 1) - along(weights, by_weight) - sum(effects.values())
+    interactions = (
+        np.array([*network.weights.linear[:, 0], 1], float) - along(weights, by_weight) - sum(effects.values())
+    )
     graded = [name for name in ("color", "clarity") if name in effects]
     directions = [
         freedom * _ALL_GRADES * (interactions + effects["shape"] + sum(effects[name] for name in graded)),
