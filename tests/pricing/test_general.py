@@ -115,6 +115,13 @@ def test_a_fancy_colour_is_the_same_however_it_is_given(pricer):
     assert pricer.price(YELLOW | {"fancy_color": "Blue"}, GENERAL)["confidence"] == "low"
 
 
+def test_a_fancy_colour_with_no_intensity_has_a_range_for_the_usual_ones(pricer):
+    quote = pricer.price(YELLOW | {"fancy_intensity": None}, GENERAL)
+    assert quote["confidence"] == "low"
+    for intensity in ("Fancy Light", "Fancy Intense"):
+        assert quote["low"] < pricer.price(YELLOW | {"fancy_intensity": intensity}, GENERAL)["price"] < quote["high"]
+
+
 @pytest.mark.parametrize(
     ("change", "code"),
     [

@@ -38,6 +38,8 @@ WARNINGS = (
 MEDIUM, LOW = 1, 2
 # Half the range, in log price, that is added for each thing that the data lacks. These are set by judgement.
 _UNSEEN_SHAPE, _UNSEEN_LAB, _UNSEEN_GRADE, _RARE_HUE = 0.22, 0.2, 0.11, 0.8
+# From Fancy Light to Fancy Vivid, a price more than doubles.
+_NO_INTENSITY = 0.6
 
 
 class Rule(NamedTuple):
@@ -122,6 +124,8 @@ def _fancy_rules(support: Support, usual_hues: Sequence[str]) -> Iterator[Rule]:
     priced = set(support.priced("hue"))
     yield Rule("color", -0.5, inf, flag("only_fancy_colors", "color"))
     yield Rule("no_fancy_color", 0.5, inf, flag("no_hue", "fancy_color"))
+    if "fancy_intensity" in support.grades:
+        yield Rule("no_fancy_intensity", 0.5, inf, doubt=LOW, widening=_NO_INTENSITY)
     yield from _other_than("fancy_color", [*colors(priced)], flag("unseen_hue", "fancy_color"))
     yield from _among("fancy_color", colors(priced - {*usual_hues}), flag("rare_hue", "fancy_color"), _RARE_HUE)
 

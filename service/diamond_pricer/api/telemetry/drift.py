@@ -39,7 +39,7 @@ def stability_index(trained: Counts, workers: Sequence[Counts]) -> float | None:
     slots = np.concatenate([series.reshape(_SLOTS, -1) for series in workers])
     counts = slots[slots[:, 0] > _slot_now() - _SLOTS, 1:].sum(axis=0)
     stones, shares = trained[0], trained[1:]
-    if counts.sum() < _FEWEST or not stones:
+    if min(counts.sum(), stones) < _FEWEST:
         return None
     seen, expected = (np.maximum(s, _LEAST_SHARE) for s in (counts / counts.sum(), shares))
     chance = (np.count_nonzero(shares) - 1) * (1 / counts.sum() + 1 / stones)
