@@ -1,5 +1,7 @@
+import gc
 import json
 import shutil
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -38,6 +40,19 @@ def test_a_pricer_keeps_its_version_until_refreshed(models):
     assert pricer.price(STONE) == before
     assert pricer.refresh() == {}
     assert pricer.price(STONE)["price"] == pytest.approx(2 * before["price"], rel=0.03)
+
+
+def test_a_replaced_model_is_freed_at_once(models):
+    pricer = Pricer.load(models)
+    pricer.price(STONE)
+    replaced = weakref.ref(pricer.model("price"))
+    Registry(models).promote(Ref("price", 2))
+    gc.disable()
+    try:
+        pricer.refresh()
+        assert replaced() is None
+    finally:
+        gc.enable()
 
 
 def test_list_and_show(models):

@@ -1,7 +1,7 @@
 """A loaded model, turning checked stones into answers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, lru_cache, partial
 from math import floor, isnan
 from operator import itemgetter
@@ -40,15 +40,17 @@ def round_money(amounts: NDArray[np.floating[Any]]) -> Floats:
 
 
 class ServedModel(ABC):
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, blank_answer: dict[str, Any]) -> None:
+        """`blank_answer` has every key of an answer, in order, with the values that don't vary by stone."""
         self.manifest = manifest = model.manifest
         self.label = manifest.label
         self.markets = Markets(manifest.support)
         # By market and flag words.
         self.messages = lru_cache(1024)(partial(messages_for, manifest))
-        self._template = lru_cache(4096)(self._make_template)
+        # It must not refer to this object, or a replaced model would hold its memory until a full collection.
+        blank_answer = blank_answer | {"model": {"name": manifest.name, "version": manifest.version}}
+        self._template = lru_cache(4096)(partial(_template, blank_answer, self.markets, self.messages))
         self.model = model
-        self._name = {"name": manifest.name, "version": manifest.version}
         self._flag_places = [manifest.onnx.outputs.index(name) for name in flag_outputs(len(manifest.onnx.flags))]
 
     def outputs(self, rows: Rows) -> Outputs:
@@ -66,25 +68,30 @@ class ServedModel(ABC):
     @abstractmethod
     def _round(self, answers: Rows) -> Floats: ...
 
-    @abstractmethod
-    def _blank_answer(self, warnings: list[StoneWarning]) -> dict[str, Any]:
-        """Every key of an answer, in order, with the values that don't vary by stone."""
-
     def _templates(self, rows: Rows, columns: Sequence[list[float]]) -> Iterator[Any]:
         """For each stone, its refusal or an answer to copy and fill in. Copying is much quicker than building."""
         words = [columns[place] for place in self._flag_places]
         return map(self._template, rows[:, _ORIGIN].tolist(), rows[:, _COLOR].tolist(), *words)
 
-    def _make_template(self, origin: float, color: float, *words: float) -> dict[str, Any] | tuple[Message, ...]:
-        messages = self.messages(int(self.markets.by_grades(origin, color)), words)
-        if messages and messages[0].status != "ok":
-            return messages
-        return self._blank_answer([_warning(message) for message in messages])
+
+def _template(
+    blank_answer: dict[str, Any],
+    markets: Markets,
+    messages_of: Callable[..., tuple[Message, ...]],
+    origin: float,
+    color: float,
+    *words: float,
+) -> dict[str, Any] | tuple[Message, ...]:
+    messages = messages_of(int(markets.by_grades(origin, color)), words)
+    if messages and messages[0].status != "ok":
+        return messages
+    return blank_answer | {"warnings": [_warning(message) for message in messages]}
 
 
 class PriceModel(ServedModel):
     def __init__(self, model: Model) -> None:
-        super().__init__(model)
+        dated = {"currency": model.manifest.currency, "price_date": model.manifest.price_date}
+        super().__init__(model, dict.fromkeys(Quote.__annotations__) | dated)
         self.judges = [Judge(model.manifest, market) for market in range(len(model.manifest.support))]
         self._price_columns = itemgetter(*map(model.manifest.onnx.outputs.index, PRICE_OUTPUTS))
 
@@ -95,10 +102,6 @@ class PriceModel(ServedModel):
     def _round(self, answers: Rows) -> Floats:
         # The other columns are whole numbers, which rounding leaves alone.
         return round_money(answers)
-
-    def _blank_answer(self, warnings: list[StoneWarning]) -> dict[str, Any]:
-        dated = {"currency": self.manifest.currency, "price_date": self.manifest.price_date}
-        return dict.fromkeys(Quote.__annotations__) | dated | {"warnings": warnings, "model": self._name}
 
     def answer(self, stones: Stones) -> list[Quote | UnsupportedStone]:
         columns = self._round(self.model.run(stones.rows)).T.tolist()
@@ -149,7 +152,7 @@ def _add_verdict(quote: Any, judge: Judge, asking: float, currency: str | None) 
 
 class CutModel(ServedModel):
     def __init__(self, model: Model) -> None:
-        super().__init__(model)
+        super().__init__(model, dict.fromkeys(CutGrade.__annotations__))
         outputs = model.manifest.onnx.outputs
         self._grade_places = [place for place in range(len(outputs)) if place not in self._flag_places]
         self.grades = [outputs[place] for place in self._grade_places]
@@ -160,9 +163,6 @@ class CutModel(ServedModel):
     def likeliest(self, outputs: Outputs) -> NDArray[np.intp]:
         """Places in `grades`."""
         return np.asarray(outputs.table[:, self._grade_places].argmax(axis=1))
-
-    def _blank_answer(self, warnings: list[StoneWarning]) -> dict[str, Any]:
-        return dict.fromkeys(CutGrade.__annotations__) | {"warnings": warnings, "model": self._name}
 
     def answer(self, stones: Stones) -> list[CutGrade | UnsupportedStone]:
         columns, grades = self._round(self.model.run(stones.rows)).T.tolist(), self.grades
