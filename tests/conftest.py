@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -16,6 +17,9 @@ settings.register_profile(
 settings.load_profile("seeded")
 # XGBoost's idle threads would spin, and slow the tests that run beside it.
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+# Under nohup, the commands that the tests start would inherit its deafness to a hangup.
+if hasattr(signal, "SIGHUP"):
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 @pytest.fixture(scope="session", autouse=True)
