@@ -140,3 +140,8 @@ def test_a_run_that_prices_too_little_fails_and_still_shows_why(tmp_path):
     (tmp_path / "in.csv").write_text("Carat,Color,Clarity\n")
     assert "Only 0 of 0 rows" in refusal("score", "in.csv", "--min-priced", 0.1, cwd=tmp_path)
     assert "from 0 to 1" in refusal("score", "in.csv", "--min-priced", 90, cwd=tmp_path)
+
+
+def test_the_summary_counts_implausible_prices_on_both_sides(summarize, asking):
+    stock = asking(*({"ratio": ratio} for ratio in (0.1, 0.1, 1, 1, 1, 1, 10)))
+    assert summarize(stock)["verdicts"] == {"fair": 4, "implausible": 3}

@@ -51,7 +51,9 @@ class Tally:
             return tuple(_Candidate(ranking.priority[place], ranked_stone(stones, quotes, place)) for place in places)
 
         # Rows with no verdict have the place after the last, which `zip` drops.
-        verdicts = Counter(dict(zip(VERDICTS, np.bincount(quotes.verdicts).tolist(), strict=False)))
+        verdicts: Counter[str] = Counter()
+        for verdict, rows in zip(VERDICTS, np.bincount(quotes.verdicts).tolist(), strict=False):
+            verdicts[verdict] += rows
         return cls(
             rows=len(stones),
             reasons=quotes.messages.counts(),
