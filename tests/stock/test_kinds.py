@@ -356,3 +356,29 @@ def test_a_star_says_what_the_legend_does(legend):
 @pytest.mark.parametrize("heading", ["Natural Fancy Shapes", "Mined stones from Canada", "NATURAL ROUNDS 1ct+"])
 def test_any_heading_that_starts_with_natural_ends_the_lab_grown_stones(heading):
     assert Read(as_csv([HEADER, ["Lab Grown"], STONE, [heading], STONE])).kinds == [HEADING, GROWN, HEADING, NATURAL]
+
+
+@pytest.mark.parametrize(
+    ("header", "first", "second"),
+    [("Shape", "Round", "Oval"), ("Origin", "Natural", "Lab-grown"), ("Lab Grown", "Y", "N")],
+)
+@pytest.mark.parametrize("size", [3, 40_000])
+def test_a_blank_in_a_list_by_groups_is_not_the_default(header, first, second, size):
+    read = Read(
+        as_csv([[*HEADER, header], *([*STONE, text] for top in (first, second) for text in [top, *[""] * size])])
+    )
+    assert read["status"] == ["ok", *["invalid"] * size] * 2
+    assert f"'{header}' is filled only where it changes" in read["message"][-1]
+
+
+@pytest.mark.parametrize(
+    ("header", "texts"),
+    [
+        ("Shape", ["", "Oval", "", "", "Pear", "", ""]),
+        ("Shape", ["Oval", "", "", "Oval", "", "Pear", "", ""]),
+        ("Lab Grown", ["Y", "", "", "Y", "", ""]),
+        ("Origin", ["Botswana", "", "", "Canada", "", ""]),
+    ],
+)
+def test_blanks_among_scattered_values_are_the_default(header, texts):
+    assert set(kinds_under(header, *texts)) <= {NATURAL, GROWN}

@@ -1,6 +1,6 @@
 """The one reader of stock, behind every command and `POST /score`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import nan
 
@@ -15,6 +15,7 @@ from diamond_pricer.stock.layout.settling import Layout, ask_for_origin, describ
 from diamond_pricer.stock.options import ReadingOptions
 from diamond_pricer.stock.rows import cells
 from diamond_pricer.stock.rows.claims import Claim, Claims, claims_of
+from diamond_pricer.stock.rows.groups import find_grouped, with_blanks_refused
 from diamond_pricer.stock.rows.headings import Heading, read_legend, read_titles
 from diamond_pricer.stock.rows.merged import cleared, is_merged, with_earlier_refusals
 from diamond_pricer.stock.rows.sections import Sections, find_dividers, repeats_header
@@ -43,6 +44,8 @@ class Part:
     cells: pl.DataFrame
     layout: Layout
     sections: Sections
+    # By place, the fields that are given only where they change.
+    grouped: Mapping[int, str]
 
 
 @dataclass(frozen=True)
@@ -138,6 +141,7 @@ class Reading:
     def parts(self) -> Iterator[Part]:
         """At least one. They must be made in order, but may be read in any, and in threads."""
         layout, heading, header, new_headers = self._layout, self._title, self.table.headers, 0
+        grouped = None
         for rows in self.table.numbered_batches():
             while True:
                 dividers = find_dividers(rows.cells, layout.columns)
@@ -146,13 +150,15 @@ class Reading:
                 end = rows.cells.height if change is None else change + 1
                 sections = dividers.sections(end, heading)
                 heading = sections.headings[-1]
-                part = Part(rows.numbers.head(end), rows.cells.head(end), layout, sections)
+                if grouped is None:
+                    grouped = find_grouped(rows.cells.head(end), layout.columns)
+                part = Part(rows.numbers.head(end), rows.cells.head(end), layout, sections, grouped)
                 yield _without(part, [row for row in dividers.headers if row < end and row != change])
                 if change is None:
                     break
                 header, new_headers = dividers.headers[change], new_headers + 1
                 number, rows = rows.numbers[change], NumberedRows(rows.numbers.slice(end), rows.cells.slice(end))
-                layout = self._layout_from(number, header, rows.cells, heading, new_headers)
+                layout, grouped = self._layout_from(number, header, rows.cells, heading, new_headers), None
 
     def read(self, part: Part) -> Batch:
         layout, frame = part.layout, part.cells
@@ -160,7 +166,8 @@ class Reading:
         stones = layout.stones.read(frame, part.sections, said)
         prices = layout.prices.reader.read(frame, stones.values["carat"], stones.messages)
         dividers = part.sections.dividers
-        messages = cleared(prices.messages, dividers).adding(dividers, np.zeros_like(dividers), [[_DIVIDER]])
+        messages = with_blanks_refused(prices.messages, frame, layout.columns, part.grouped)
+        messages = cleared(messages, dividers).adding(dividers, np.zeros_like(dividers), [[_DIVIDER]])
         if is_merged(layout.columns.headers):
             messages = with_earlier_refusals(messages, frame, layout.columns.headers)
         return Batch(
@@ -232,7 +239,7 @@ def _without(part: Part, repeats: list[int]) -> Part:
     keep, is_divider = np.ones(len(part.numbers), bool), np.zeros(len(part.numbers), bool)
     keep[repeats], is_divider[part.sections.dividers] = False, True
     sections = Sections(part.sections.headings, part.sections.heading_of[keep], np.flatnonzero(is_divider[keep]))
-    return Part(part.numbers.filter(keep), part.cells.filter(keep), part.layout, sections)
+    return replace(part, numbers=part.numbers.filter(keep), cells=part.cells.filter(keep), sections=sections)
 
 
 def _sample_with_headings(table: Table, columns: Columns) -> pl.DataFrame:

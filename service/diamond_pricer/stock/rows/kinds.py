@@ -173,6 +173,11 @@ def _yes_or_no(text: str) -> int | None:
     return grades.YES_NO.rank(text.removesuffix(".0"))
 
 
+def says_lab_grown(text: str, name: str) -> bool:
+    """`name` is the field of the cell's column."""
+    return Claim.LAB_GROWN in (_read_cell(text, name, True) or NO_CLAIM)
+
+
 @lru_cache(5000)
 def _read_cell(text: str, name: str, mixed: bool) -> Claim | None:
     """What a cell says under a header of origin or treatment. None if it can't be read, which is never the default."""
