@@ -67,10 +67,10 @@ class _Features:
         return graph.runtime(self.add_to(graph, inputs))
 
     def add_to(self, graph: Graph, inputs: Tensor) -> Tensor:
-        def columns(names: Sequence[str]) -> Tensor:
-            return graph.columns(inputs, [self.inputs.names.index(name) for name in names])
+        def pick(names: Sequence[str]) -> Tensor:
+            return graph.pick(inputs, [self.inputs.names.index(name) for name in names])
 
-        features = columns(self.plain)
+        features = pick(self.plain)
         if self.scale:
             low, high, mean, factor = self.scale
             within = graph.op("Min", graph.op("Max", features, low), high)
@@ -78,7 +78,7 @@ class _Features:
         if not self.categories:
             return features
         names, values = zip(*self.categories, strict=True)
-        return graph.join(features, graph.floats(graph.op("Equal", columns(names), values)))
+        return graph.join(features, graph.floats(graph.op("Equal", pick(names), values)))
 
 
 @dataclass(frozen=True)
@@ -107,17 +107,17 @@ class Exported:
         features = self.features.add_to(graph, inputs)
         match self.algorithm.export:
             case "neighbours":
-                output = self._add_neighbours(graph, features)
+                output = graph.transpose(self._add_neighbours(graph, graph.transpose(features)))
             case "discriminant":
                 # With two grades there is one row of weights, and skl2onnx would count it twice.
                 pad = np.eye(len(self.model.classes_))[-len(self.model.coef_) :]
-                odds = graph.op("Gemm", features, self.model.coef_.T @ pad, self.model.intercept_ @ pad)
-                output = graph.op("Softmax", odds)
+                odds = graph.linear(features, self.model.coef_.T @ pad, self.model.intercept_ @ pad)
+                output = graph.op("Softmax", odds, axis=0)
             case _:
-                output = graph.include(self._converted, features)
+                output = graph.transpose(graph.include(self._converted, graph.transpose(features)))
         if self.task == "cut":
             return graph.op("Log", graph.op("Add", output, _LEAST_CHANCE))
-        return graph.op("Add", graph.op("Reshape", output, graph.constant([-1, 1], np.int64)), self.offset)
+        return graph.op("Add", graph.op("Reshape", output, graph.constant([1, -1], np.int64)), self.offset)
 
     @cached_property
     def _converted(self) -> onnx.ModelProto:

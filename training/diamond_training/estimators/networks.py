@@ -38,7 +38,7 @@ class Network:
     def features(self) -> Runtime:
         graph, inputs = self.inputs.start()
         ramps = add_ramps(graph, inputs, self.inputs.names, self.encoding.ramps)
-        return graph.runtime(graph.op("MatMul", ramps, self.encoding.mix))
+        return graph.runtime(graph.linear(ramps, self.encoding.mix))
 
     def predict(self, rows: Rows) -> Rows:
         return self.weights(self.features(rows))
@@ -49,10 +49,11 @@ class Network:
         first, linear = mix @ weights.layers[0], mix @ weights.linear
         used = np.flatnonzero(first.any(axis=1) | linear.any(axis=1))
         ramps = add_ramps(graph, inputs, self.inputs.names, [self.encoding.ramps[place] for place in used])
-        tensor = graph.op("Gemm", ramps, first[used], weights.biases[0])
+        # The layers take a row for each stone. The runtime then adds in one order, however many stones there are.
+        tensor = graph.op("Gemm", ramps, first[used], weights.biases[0][None], transA=1)
         for layer, bias in zip(weights.layers[1:], weights.biases[1:], strict=True):
-            tensor = graph.op("Gemm", graph.op("Relu", tensor), layer, bias)
-        return graph.op("Gemm", ramps, linear[used], tensor)
+            tensor = graph.op("Gemm", graph.op("Relu", tensor), layer, bias[None])
+        return graph.linear(ramps, linear[used], graph.transpose(tensor))
 
     def trained(
         self, groups: list[tuple[Rows, float]], gradient: LossGradient, plan: Schedule, rng: np.random.Generator

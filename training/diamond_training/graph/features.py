@@ -47,7 +47,7 @@ _ALWAYS_GIVEN = {"carat", "log_carat", "shape", "origin", "treated"}
 
 def add_measures(graph: Graph) -> Tensor:
     op = graph.op
-    needed = graph.columns(graph.input, [COLUMN[name] for name in ("carat", "shape", "depth", "x", "y", "z")])
+    needed = graph.pick(graph.input, [COLUMN[name] for name in ("carat", "shape", "depth", "x", "y", "z")])
     carat, shape, depth, x, y, z = graph.split(needed, [1] * 6)
     # A sum and a difference, unlike Min and Max, carry NaN through in every runtime.
     both, gap = op("Add", x, y), op("Abs", op("Sub", x, y))
@@ -118,14 +118,14 @@ class Inputs:
 
     @property
     def names(self) -> tuple[str, ...]:
-        """The columns of `add_to`: each measure filled in, then whether each was blank."""
+        """The quantities of `add_to`: each measure filled in, then whether each was blank."""
         return (*self.fills, *(f"no_{name}" for name in self.fills))
 
     def may_be_blank(self, name: str) -> bool:
         return name in self.fills and name not in _ALWAYS_GIVEN
 
     def add_to(self, graph: Graph, measures: Tensor) -> Tensor:
-        own = graph.columns(measures, [MEASURE[name] for name in self.fills])
+        own = graph.pick(measures, [MEASURE[name] for name in self.fills])
         blank = graph.op("IsNaN", own)
         return graph.join(graph.op("Where", blank, [*self.fills.values()], own), graph.floats(blank))
 
@@ -151,9 +151,10 @@ def ramps_between(source: str, knots: Sequence[float] | NDArray[np.floating]) ->
 
 
 def add_ramps(graph: Graph, tensor: Tensor, names: Sequence[str], ramps: Sequence[Ramp]) -> Tensor:
-    """Every ramp at once, in two nodes. `names` are the tensor's columns."""
+    """Every ramp at once. `names` are the tensor's quantities."""
     slopes = np.zeros((len(names), len(ramps)))
     for place, ramp in enumerate(ramps):
         slopes[names.index(ramp.source), place] = 1 / (ramp.end - ramp.start)
     offsets = [-ramp.start / (ramp.end - ramp.start) for ramp in ramps]
-    return graph.op("Clip", graph.op("Gemm", tensor, slopes, offsets), 0, 1)
+    # This clips to 0 and 1. Unlike Clip, the runtime does it within the node before.
+    return graph.op("HardSigmoid", graph.linear(tensor, slopes, offsets), alpha=1.0, beta=0.0)

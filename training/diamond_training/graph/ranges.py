@@ -65,7 +65,7 @@ class Ranges:
     def add_to(self, graph: Graph, context: Tensor, names: Sequence[str]) -> Tensor:
         """The square of half the range's width, in log price."""
         ramps = add_ramps(graph, context, names, self.ramps)
-        return graph.op("Exp", graph.op("Gemm", ramps, 2 * self.weights[:, None], [2 * self.base]))
+        return graph.op("Exp", graph.linear(ramps, 2 * self.weights[:, None], [2 * self.base]))
 
 
 def fit_ranges(errors: Errors, measures: Rows, beyond: dict[Ramp, float], dearest: float, fancy: bool) -> Ranges:

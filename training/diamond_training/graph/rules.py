@@ -166,15 +166,18 @@ def add_rules(
     fills: Mapping[str, float],
     flags: list[Flag],
 ) -> Tensor:
-    """The squared widening, the doubt and the flags. A rule steps up at its low end, and down at its high end."""
+    """The squared widening, the doubt, the number of refusals and the flags.
+
+    A rule steps up at its low end, and down at its high end.
+    """
     steps: dict[tuple[int, float], np.ndarray] = {}
-    always = np.zeros(2 + len(flag_outputs(len(flags))))
+    always = np.zeros(3 + len(flag_outputs(len(flags))))
     for rule, direction in _sparing_blanks(rules, fills):
         effect = np.zeros_like(always)
-        effect[:2] = rule.widening**2, rule.doubt
+        effect[:3] = rule.widening**2, rule.doubt, bool(rule.flag and rule.flag.refuses)
         if rule.flag:
             output, bit = divmod(flags.index(rule.flag), FLAGS_PER_OUTPUT)
-            effect[2 + output] = 2**bit
+            effect[3 + output] = 2**bit
         effect *= direction
         for threshold, sign in ((rule.low, 1), (rule.high, -1)):
             if threshold == -inf:
@@ -183,5 +186,5 @@ def add_rules(
                 key = names.index(rule.source), threshold
                 steps[key] = steps.get(key, 0) + sign * effect
     sources, thresholds = zip(*steps, strict=True)
-    picked = graph.op("MatMul", tensor, np.eye(len(names))[:, list(sources)])
-    return graph.op("Gemm", graph.floats(graph.op("Greater", picked, thresholds)), [*steps.values()], always)
+    passed = graph.op("Greater", graph.pick(tensor, sources), thresholds)
+    return graph.linear(graph.floats(passed), [*steps.values()], always)

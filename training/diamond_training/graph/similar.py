@@ -45,13 +45,13 @@ class SimilarStones:
         return np.asarray(self._counts[tuple(places.T)])
 
     def add_to(self, graph: Graph, inputs: Tensor, names: Sequence[str]) -> Tensor:
-        """As `count`. `names` are the columns of the inputs."""
+        """As `count`. `names` are the quantities of the inputs."""
         shares = np.eye(len(names))[:, [names.index(name) for name in self._names]] / (self._cell * self._last)
-        along = graph.op("Clip", graph.op("Gemm", inputs, shares, -self._first / (self._cell * self._last)), 0, 1)
+        along = graph.op("Clip", graph.linear(inputs, shares, -self._first / (self._cell * self._last)), 0, 1)
         cell = graph.op("Round", graph.op("Mul", along, self._last))
         strides = np.array(self._counts.strides)[:, None] // self._counts.itemsize
-        place = graph.op("Cast", graph.op("MatMul", cell, strides), to=TensorProto.INT64)
-        return graph.op("Gather", self._counts.ravel(), place)
+        place = graph.op("Cast", graph.linear(cell, strides), to=TensorProto.INT64)
+        return graph.op("Gather", graph.constant(self._counts.ravel()), place)
 
     def _values(self, measures: Rows) -> np.ndarray:
         return np.asarray(np.nan_to_num(measures[:, [MEASURE[name] for name in self._names]]), float)

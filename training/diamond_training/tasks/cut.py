@@ -49,12 +49,12 @@ class _Grader:
         graph, inputs = self.estimator.inputs.start()
         to_all_grades = np.eye(classes)[self.columns]
         odds = self.estimator.add_to(graph, inputs)
-        odds = graph.op(
-            "Gemm", odds, inverse_temperature * to_all_grades, _UNSEEN_LOG_ODDS * (1 - to_all_grades.sum(axis=0))
+        odds = graph.linear(
+            odds, inverse_temperature * to_all_grades, _UNSEEN_LOG_ODDS * (1 - to_all_grades.sum(axis=0))
         )
         checks = rules.add_rules(graph, inputs, self.estimator.inputs.names, self.rules, {}, flags)
-        _, words = graph.split(checks, [2, len(flag_outputs(len(flags)))])
-        return graph.export(graph.join(graph.op("Softmax", odds, axis=1), words))
+        _, words = graph.split(checks, [3, len(flag_outputs(len(flags)))])
+        return graph.export(graph.join(graph.op("Softmax", odds, axis=0), words))
 
 
 def _inverse_temperature(chances: Rows, grades: Places) -> float:

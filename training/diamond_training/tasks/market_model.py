@@ -91,7 +91,7 @@ class MarketModel:
         return [rule for rule in found if rule.source in self.context_names]
 
     def add_answers(self, graph: Graph, measures: Tensor, flags: list[Flag]) -> tuple[Tensor, Tensor]:
-        """`PRICE_OUTPUTS` followed by the flags, and the flags alone."""
+        """`PRICE_OUTPUTS` followed by the flags, and the number of refusals among those."""
         assert self.ranges is not None
         names, (context, similar) = self.context_names, self._add_context(graph, measures)
 
@@ -99,17 +99,17 @@ class MarketModel:
             return np.array([[name in wanted] for name in names], float)
 
         checks = rules.add_rules(graph, context, names, self.rules, self.estimator.inputs.fills, flags)
-        widening, doubt, words = graph.split(checks, [1, 1, len(flag_outputs(len(flags)))])
+        widening, doubt, refusals, words = graph.split(checks, [1, 1, 1, len(flag_outputs(len(flags)))])
         square = graph.op("Add", self.ranges.add_to(graph, context, names), widening)
         if self.general_seen is not None:
-            square = graph.op("Gemm", context, _PER_WEIGHT_GAP**2 * pick("lighter", "heavier"), square)
+            square = graph.linear(context, _PER_WEIGHT_GAP**2 * pick("lighter", "heavier"), square)
 
         half = graph.op("Sqrt", graph.op("Clip", square, _NARROWEST**2, _WIDEST**2))
         price = pick("log_price")
         # In logs: the price, the price per carat, and the two ends of the range.
-        centres = graph.op("MatMul", context, np.hstack([price, price - pick("log_carat"), price, price]))
-        logs = graph.op("Gemm", half, [[0, 0, -1, 1]], centres)
-        return graph.join(graph.op("Exp", logs), similar, graph.op("Clip", doubt, 0, LOW), words), words
+        centres = graph.linear(context, np.hstack([price, price - pick("log_carat"), price, price]))
+        logs = graph.linear(half, [[0, 0, -1, 1]], centres)
+        return graph.join(graph.op("Exp", logs), similar, graph.op("Clip", doubt, 0, LOW), words), refusals
 
     @property
     def _knows_no_dearer(self) -> bool:
@@ -123,15 +123,15 @@ class MarketModel:
         """The context, and its count of similar stones alone."""
         names, inputs = self.estimator.inputs.names, self.estimator.inputs.add_to(graph, measures)
         log_carat = np.eye(len(names))[:, [names.index("log_carat")]]
-        log_price = graph.op("Gemm", inputs, log_carat, self.estimator.add_to(graph, inputs))
+        log_price = graph.linear(inputs, log_carat, self.estimator.add_to(graph, inputs))
         similar = self._similar.add_to(graph, inputs, names)
         # A price must never round to nothing, or overflow.
-        columns = [inputs, graph.op("Clip", log_price, log(0.05), log(1e13)), similar]
+        parts = [inputs, graph.op("Clip", log_price, log(0.05), log(1e13)), similar]
         if self.general_seen is not None:
-            shape = graph.op("Gather", inputs, graph.constant(names.index("shape"), np.int64), axis=1)
-            limits = graph.op("Gather", self._weights_by_shape(), graph.op("Cast", shape, to=TensorProto.INT64))
-            columns.append(graph.op("Relu", graph.op("Gemm", inputs, log_carat * [-1, 1], limits)))
-        return graph.join(*columns), similar
+            shape = graph.op("Cast", graph.pick(inputs, names.index("shape")), to=TensorProto.INT64)
+            limits = graph.op("Gather", self._weights_by_shape().T, shape, axis=1)
+            parts.append(graph.op("Relu", graph.linear(inputs, log_carat * [-1, 1], limits)))
+        return graph.join(*parts), similar
 
     def _weights_by_shape(self) -> Floats:
         """The least log weight, and the greatest negated. A shape that wasn't seen has those of all stones."""
@@ -144,19 +144,20 @@ class MarketModel:
 def export(models: Sequence[MarketModel], flags: list[Flag]) -> bytes:
     """The first market is run on every stone, and flags those of other markets as refused.
 
-    The other markets are run only if it raised a flag, and only on their own stones, whose answers they replace.
+    The other markets are run only if it refused a stone, and only on their own stones, whose answers they replace.
     """
     graph, (first, *others) = Graph(), models
     measures = add_measures(graph)
-    answers, words = first.add_answers(graph, measures, flags)
+    answers, refusals = first.add_answers(graph, measures, flags)
 
     def any_of(values: Tensor) -> Tensor:
         return graph.op("Cast", graph.op("ReduceMax", values, keepdims=0), to=TensorProto.BOOL)
 
     def add_market(model: MarketModel, own: Tensor, so_far: Tensor) -> Tensor:
-        rows = graph.op("Transpose", graph.op("NonZero", own))
-        own_answers, _ = model.add_answers(graph, graph.op("GatherND", measures, rows), flags)
-        return graph.op("ScatterND", so_far, rows, own_answers)
+        stones = graph.transpose(graph.op("NonZero", own))
+        own_measures = graph.transpose(graph.op("GatherND", graph.transpose(measures), stones))
+        own_answers, _ = model.add_answers(graph, own_measures, flags)
+        return graph.transpose(graph.op("ScatterND", graph.transpose(so_far), stones, graph.transpose(own_answers)))
 
     def add_others() -> Tensor:
         markets, so_far = _add_market_places(graph, [model.support for model in models]), answers
@@ -165,15 +166,12 @@ def export(models: Sequence[MarketModel], flags: list[Flag]) -> bytes:
             so_far = graph.only_if(any_of(own), partial(add_market, model, own, so_far), so_far)
         return so_far
 
-    return graph.export(graph.only_if(any_of(words), add_others, answers) if others else answers)
+    return graph.export(graph.only_if(any_of(refusals), add_others, answers) if others else answers)
 
 
 def _add_market_places(graph: Graph, supports: list[Support]) -> Tensor:
     """As `Markets.of`. An origin that is added to the scale later falls to the first market, which refuses it."""
-    origin, color = (
-        graph.op("Gather", graph.input, graph.constant(COLUMN[n], np.int64), axis=1) for n in ("origin", "color")
-    )
+    origin, color = (graph.pick(graph.input, COLUMN[name]) for name in ("origin", "color"))
     codes = graph.op("Add", graph.op("Mul", origin, 2), graph.floats(graph.op("Less", color, 0)))
-    return graph.op(
-        "Gather", np.append(Markets(supports).places, [0, 0]), graph.op("Cast", codes, to=TensorProto.INT64)
-    )
+    places = graph.constant(np.append(Markets(supports).places, [0, 0]))
+    return graph.op("Gather", places, graph.op("Cast", codes, to=TensorProto.INT64))
