@@ -3,8 +3,8 @@
 import orjson
 
 from diamond_pricer import Pricer
-from diamond_pricer.stones.batch import check_batch
-from diamond_pricer.stones.stone import Stones, parse_json, stone_from_json
+from diamond_pricer.stones.batch import check_batch, parse_batch
+from diamond_pricer.stones.stone import Stones, stone_from_json
 
 
 class OurQuote:
@@ -17,5 +17,5 @@ class OurQuote:
         return [orjson.dumps(quote) for quote in self._model.answer(stones)]
 
     def batch(self, body):
-        valid, _ = check_batch(parse_json(body)["stones"], "price")
+        valid, _ = check_batch(parse_batch(body, 10_000)["stones"], "price")
         return orjson.dumps({"results": self._model.answer(valid)})

@@ -1,6 +1,7 @@
 """A loaded model, turning checked stones into answers."""
 
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, lru_cache, partial
 from math import floor, isnan
@@ -122,13 +123,31 @@ class PriceModel(ServedModel):
             quote["similar_stones"] = floor(similar)
             quotes.append(quote)
         if not all(map(isnan, stones.asking_prices)):
-            offers = zip(
-                quotes, self.markets.of(stones.rows).tolist(), stones.asking_prices, stones.currencies, strict=True
-            )
-            for quote, market, asking, currency in offers:
-                if asking > 0 and type(quote) is dict:
-                    _add_verdict(quote, self.judges[market], asking, currency)
+            self._add_verdicts(quotes, stones)
         return quotes
+
+    def _add_verdicts(self, quotes: list[Any], stones: Stones) -> None:
+        # By market, the quotes that get a percentile, each with its amounts. Those are worked out together.
+        ranked: dict[int, list[tuple[Any, tuple[float, ...]]]] = defaultdict(list)
+        markets = self.markets.of(stones.rows).tolist()
+        for quote, market, asking, currency in zip(
+            quotes, markets, stones.asking_prices, stones.currencies, strict=True
+        ):
+            if not asking > 0 or type(quote) is not dict:
+                continue
+            amounts = asking, quote["price"], quote["low"], quote["high"]
+            ratio, place = compare(*amounts)
+            ruling = self.judges[market].rule(currency, place)
+            quote["asking_ratio"] = ratio if ruling.has_ratio else None
+            quote["verdict"] = ruling.verdict
+            if ruling.warning:
+                quote["warnings"] = [*quote["warnings"], _warning(ruling.warning)]
+            if ruling.has_percentile:
+                ranked[market].append((quote, amounts))
+        for market, own in ranked.items():
+            percentiles = self.judges[market].percentile(*np.array([amounts for _, amounts in own]).T)
+            for (quote, _), percentile in zip(own, percentiles.tolist(), strict=True):
+                quote["asking_percentile"] = percentile
 
 
 def _warning(message: Message) -> StoneWarning:
@@ -137,17 +156,6 @@ def _warning(message: Message) -> StoneWarning:
 
 def _refusal(messages: Sequence[Message]) -> UnsupportedStone:
     return UnsupportedStone([message.fault for message in messages])
-
-
-def _add_verdict(quote: Any, judge: Judge, asking: float, currency: str | None) -> None:
-    amounts = asking, quote["price"], quote["low"], quote["high"]
-    ratio, place = compare(*amounts)
-    ruling = judge.rule(currency, place)
-    quote["asking_ratio"] = ratio if ruling.has_ratio else None
-    quote["asking_percentile"] = float(judge.percentile(*amounts)) if ruling.has_percentile else None
-    quote["verdict"] = ruling.verdict
-    if ruling.warning:
-        quote["warnings"] = [*quote["warnings"], _warning(ruling.warning)]
 
 
 class CutModel(ServedModel):

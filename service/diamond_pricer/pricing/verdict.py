@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from diamond_pricer.registry.manifest import Manifest, end_of
-from diamond_pricer.stones.kinds import Amount
+from diamond_pricer.stones.kinds import Amount, Floats
 from diamond_pricer.stones.messages import Message
 from diamond_pricer.stones.money import could_be
 
@@ -64,7 +64,7 @@ class Judge:
         text = f"No verdict: the model's prices are from {self._price_date}. Train on recent stock."
         return Ruling(True, False, None, None if manifest.general else Message("ok", "old_prices", None, text))
 
-    def percentile(self, asking: Amount, price: Amount, low: Amount, high: Amount) -> Any:
+    def percentile(self, asking: Floats, price: Floats, low: Floats, high: Floats) -> Any:
         """The share of like stones expected to ask less, to one decimal."""
         # Rounding can close the range of a very cheap stone.
         half_range = np.log(high / low) / 2 + 1e-9

@@ -17,6 +17,8 @@ from diamond_pricer.stones.kinds import Task
 from diamond_pricer.stones.money import currency_in, one_currency, parse_amount, read_currency
 
 StoneId = str | int | None
+# What a seller says beside the stone itself.
+OFFER = ("id", "asking_price", "currency")
 _PLAIN_NUMBERS = (float, int)
 _row_of = itemgetter(*COLUMNS)
 _ORDER = {name: place for place, name in enumerate(INPUTS)}
@@ -85,7 +87,9 @@ def check_stone(given: Any, task: Task) -> Stone:
     for name in rules.REQUIRED[task]:
         if stone[name] != stone[name] and all(fault["field"] != name for fault in found):
             found.append(faults.fault(name, "missing"))
-    stock_number, asking_price, currency, more = read_offer(given)
+    stock_number, asking_price, currency, more = read_offer(
+        given.get("id"), given.get("asking_price"), given.get("currency"), given.get("carat")
+    )
     if found or more:
         raise InvalidStone(in_field_order(found + more))
     if contradictions:
@@ -93,25 +97,28 @@ def check_stone(given: Any, task: Task) -> Stone:
     return Stone(_row_of(stone), stock_number, asking_price, currency)
 
 
-def read_offer(given: Mapping[str, Any]) -> tuple[StoneId, float, str | None, list[Fault]]:
-    """What a seller says beside the stone itself: its id, its price and the currency. Then any faults in those."""
-    stock_number, price, stated = given.get("id"), given.get("asking_price"), given.get("currency")
+def read_offer(
+    stock_number: Any, price: Any, stated: Any, weight: Any
+) -> tuple[StoneId, float, str | None, list[Fault]]:
+    """The id, the asking price and its currency, and then any faults in those. `stated` is the currency given."""
     amount, currency, found = nan, None, []
     if stock_number is not None and not _is_id(stock_number):
         found.append(faults.fault("id", "unreadable", stock_number))
-    if price is None and stated is None:
-        return stock_number, amount, currency, found
-    try:
+    if type(price) in _PLAIN_NUMBERS and ASKING_PRICE.least <= price <= ASKING_PRICE.most:
+        amount = float(price)
+    elif price is not None:
         # The weight shows which decimal mark its writer uses.
-        weight = given.get("carat")
         decimal: Any = "," if isinstance(weight, str) and "," in weight else "."
-        amount = ASKING_PRICE.read(price, partial(parse_amount, decimal=decimal))
-    except ValueError as error:
-        found.append(faults.fault("asking_price", str(error), price))
-    try:
-        currency = one_currency(read_currency(stated), currency_in(price) if isinstance(price, str) else None)
-    except ValueError as error:
-        found.append(faults.fault("currency", str(error), stated))
+        try:
+            amount = ASKING_PRICE.read(price, partial(parse_amount, decimal=decimal))
+        except ValueError as error:
+            found.append(faults.fault("asking_price", str(error), price))
+    written = currency_in(price) if isinstance(price, str) else None
+    if stated is not None or written:
+        try:
+            currency = one_currency(read_currency(stated), written)
+        except ValueError as error:
+            found.append(faults.fault("currency", str(error), stated))
     return stock_number, amount, currency, found
 
 

@@ -16,10 +16,10 @@ from diamond_pricer.api.settings import MB
 from diamond_pricer.errors import InvalidStone
 from diamond_pricer.pricing.explain import explain
 from diamond_pricer.pricing.served import PriceModel, ServedModel
-from diamond_pricer.stones.batch import check_batch
+from diamond_pricer.stones.batch import check_batch, parse_batch
 from diamond_pricer.stones.fields import Rows
 from diamond_pricer.stones.kinds import Task
-from diamond_pricer.stones.stone import Stone, Stones, check_stone, parse_json, stone_from_json
+from diamond_pricer.stones.stone import Stone, Stones, check_stone, stone_from_json
 
 _MOST_STONE_BYTES = 16_384
 # How many batches of the greatest size may be in progress in one worker.
@@ -118,7 +118,7 @@ class StoneRoutes:
     def _entries_of(self, body: bytes) -> list[Any]:
         accepts, most = '{"stones": [...]}', self._service.settings.max_batch
         try:
-            given = parse_json(body)
+            given = parse_batch(body, most)
         except ValueError as error:
             raise invalid_request(None, "invalid_json", f"Invalid JSON: {error}.", accepts) from None
         if not isinstance(given, dict) or given.keys() != {"stones"} or not isinstance(given["stones"], list):
