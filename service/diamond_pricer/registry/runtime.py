@@ -24,8 +24,8 @@ class Runtime:
         # The default pool is sized by the host's cores and spins, whatever a container's quota.
         options.intra_op_num_threads = 1
         self._chunk = _SEARCH_CHUNK if searches_neighbours else _CHUNK
-        # The arena keeps its peak for good, and saves no time here.
-        options.enable_cpu_mem_arena = False
+        # The arena keeps its peak for good, which is too much after a search.
+        options.enable_cpu_mem_arena = not searches_neighbours
         options.log_severity_level = 4
         self._run = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"]).run
 

@@ -9,6 +9,7 @@ from collections.abc import Hashable, Mapping
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import NamedTuple
+from weakref import WeakValueDictionary
 
 from platformdirs import user_data_path
 from pydantic import BaseModel, ValidationError
@@ -28,6 +29,9 @@ _VERSION = r"[1-9][0-9]{0,8}"
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the models inside the package; a checkout has them at its top.
 BUNDLED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parents[1] / "models"
+
+# By stamp.
+_held: WeakValueDictionary[Hashable, Model] = WeakValueDictionary()
 
 
 class Ref(NamedTuple):
@@ -118,7 +122,11 @@ class Registry:
         return read_manifest(self.path(ref))
 
     def load(self, ref: Ref) -> Model:
-        return load_model(self.path(ref))
+        """A model that this process still holds is not loaded again, unless its files have changed."""
+        stamp = self.stamp(ref)
+        model = _held.get(stamp) or load_model(self.path(ref))
+        _held[stamp] = model
+        return model
 
     def check_name(self, name: str, task: Task) -> None:
         """Raise unless a model for this task may be added under this name."""
