@@ -30,6 +30,7 @@ GROUPER = {mark: f"[{groupers}]" for mark, groupers in _GROUPERS.items()}
 
 _BLANKS = frozenset({"", "-", "--", "---", "–", "—", "n/a", "na", "n.a.", "#n/a", "null", "n.a", "unknown", "?"})
 _LONGEST = 100
+_is_plain = re.compile(r"[0-9]+\.?[0-9]*").fullmatch
 
 
 def is_blank(text: str) -> bool:
@@ -40,10 +41,18 @@ def parse_number(text: str, decimal: DecimalMark = ".") -> float | None:
     """Read `.61`, `$2,274` or `61.5%`. None if the text is no number under this decimal mark."""
     if len(text) > _LONGEST:
         return None
+    # Most numbers are plain, and need none of the slower patterns.
+    if decimal == "." and _is_plain(text):
+        return float(text)
     bare = re.sub(UNITS, "", normalize("NFKC", text)).strip()
     if not re.match(NUMBER[decimal], bare):
         return None
     return float(re.sub(GROUPER[decimal], "", bare).replace(",", "."))
+
+
+def is_number(text: str) -> bool:
+    """Under either decimal mark."""
+    return parse_number(text) is not None or parse_number(text, ",") is not None
 
 
 def parse_size(text: str) -> float | None:

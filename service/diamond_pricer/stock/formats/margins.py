@@ -15,7 +15,7 @@ from diamond_pricer.stock.layout.headers import find_header, meanings
 from diamond_pricer.stock.options import ReadingOptions
 from diamond_pricer.stock.rows.headings import Heading, read_heading
 from diamond_pricer.stones.grades import CLARITY, COLOR
-from diamond_pricer.stones.numbers import UNITS, parse_number
+from diamond_pricer.stones.numbers import UNITS, is_number
 
 MOST_FOOTNOTES = 50
 _LONGEST_VALUE = 30
@@ -117,7 +117,7 @@ def has_weight_and_grade(kinds: set[tuple[int, Kind]]) -> bool:
 
 @lru_cache(10_000)
 def _kind(cell: str) -> Kind | None:
-    if parse_number(cell) is not None or parse_number(cell, ",") is not None:
+    if is_number(cell):
         return "number"
     # A star, or the word enhanced, makes a treated clarity of a grade, but not of a footnote.
     if (rank := CLARITY.rank(cell)) is not None and (rank >= 0 or re.match(r"(?i)\W*(V?VS|SI|I ?\d)", cell)):

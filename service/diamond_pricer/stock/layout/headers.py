@@ -8,9 +8,9 @@ from typing import NamedTuple
 from diamond_pricer.stock.layout import money
 from diamond_pricer.stock.layout.words import Vocabulary, header_key
 from diamond_pricer.stones.fields import FIELDS, MEASUREMENTS
-from diamond_pricer.stones.grades import CLARITY, COLOR
+from diamond_pricer.stones.grades import CLARITY, COLOR, OFF_SCALE
 from diamond_pricer.stones.money import CURRENCY, currency_in
-from diamond_pricer.stones.numbers import parse_number
+from diamond_pricer.stones.numbers import is_number
 
 HEADER_WITHIN = 50
 
@@ -169,7 +169,7 @@ def find_header(rows: Iterable[Row], named: Iterable[str]) -> tuple[int, int]:
     counts = [fields_named(row, keys) for row in rows[:first_stone]]
     if max(counts, default=0) < 3 and first_stone < len(rows):
         # A header in an unknown language is the widest row of words above the first stone.
-        widths = [len({cell for cell in _filled(row) if not _is_number(cell)}) for row in rows[:first_stone]]
+        widths = [len({cell for cell in _filled(row) if not is_number(cell)}) for row in rows[:first_stone]]
         if max(widths, default=0) >= max(3, len(_filled(rows[first_stone])) / 2):
             return max(range(first_stone), key=lambda place: (widths[place], place)), 3
         counts += [fields_named(row, keys) * (not _is_stone(row)) for row in rows[first_stone:]]
@@ -215,12 +215,8 @@ def _filled(row: Row) -> list[str]:
     return [cell for cell in row if cell and cell.strip()]
 
 
-def _is_number(cell: str) -> bool:
-    return parse_number(cell) is not None or parse_number(cell, ",") is not None
-
-
 def _is_stone(row: Row) -> bool:
     """It has a clarity, and a number that could be a weight."""
     short = [cell for cell in _filled(row) if len(cell) < 12]
     weighed = any(re.fullmatch(r"(?i)\s*(\d{0,2}[.,]\d+|[1-9])\s*(cts?)?\s*", cell) for cell in short)
-    return weighed and any((CLARITY.rank(cell) or -1) >= 0 for cell in short)
+    return weighed and any(CLARITY.rank(cell) not in (None, OFF_SCALE) for cell in short)

@@ -15,7 +15,7 @@ from diamond_pricer.stones import grades
 from diamond_pricer.stones.fields import GRADES, NUMBERS
 from diamond_pricer.stones.kinds import Floats
 from diamond_pricer.stones.money import currency_in
-from diamond_pricer.stones.numbers import is_blank, parse_measurements, parse_number, parse_size
+from diamond_pricer.stones.numbers import is_blank, is_number, parse_measurements, parse_size
 
 # A column's commonest values speak for it.
 _MOST_VALUES = 40
@@ -63,7 +63,7 @@ class Values:
 
     @cached_property
     def are_numbers(self) -> bool:
-        return self.share(_is_amount) > 0.5
+        return self.share(is_number) > 0.5
 
     @property
     def are_row_numbers(self) -> bool:
@@ -81,7 +81,7 @@ class Values:
         if field in GRADES:
             scale, blanks = GRADES[field].scale, GRADES[field].blanks
             return self.share(lambda cell: scale.rank(cell.removesuffix(".0")) is not None or cell.lower() in blanks)
-        return self.share(_is_amount) if field in MONEY else 1
+        return self.share(is_number) if field in MONEY else 1
 
     def _fit_as_number(self, name: str) -> float:
         field = NUMBERS[name]
@@ -111,10 +111,6 @@ class Values:
         amounts = cells.amounts(self.column, None)
         amounts = amounts[amounts > 0]
         return self.are_numbers and len(amounts) > 0 and bool(100 < np.median(amounts) < 1e8)
-
-
-def _is_amount(cell: str) -> bool:
-    return parse_number(cell) is not None or parse_number(cell, ",") is not None
 
 
 def _is_yes_or_no(cell: str) -> bool:

@@ -24,11 +24,12 @@ def as_text(cells: pl.Series) -> pl.Series:
 
 def distinct(cells: pl.Series) -> tuple[list[str], Places]:
     """Each different text, and which of them each cell holds. Data frames write a blank cell as nan."""
+    if cells.null_count() == len(cells) > 0:
+        return [""], np.zeros(len(cells), np.intp)
     text = as_text(cells).fill_null("")
     values = text.unique()
-    return values.replace(["nan", "NaN"], "").to_list(), text.cast(pl.Enum(values)).to_physical().to_numpy().astype(
-        np.intp
-    )
+    which = text.cast(pl.Enum(values)).to_physical().to_numpy().astype(np.intp)
+    return values.replace(["nan", "NaN"], "").to_list(), which
 
 
 def different_words(text: pl.Series) -> pl.Series:
