@@ -64,11 +64,14 @@ SAID = {
     "|lab grown - no BGM|no treatment, lab grown|Cert No LG512345678|IGI LG 512345678"
     "|LabGrownDiamond|lab\ngrown|grown in a lab|not natural|HPHT grown|synthétique"
     "|https://example.com/lab-grown-diamonds/12|https://example.com/verify?r=LG512345678|培育钻石|ＣＶＤ"  # noqa: RUF001
+    "|engineered diamond|diamante creado en laboratorio|diamante coltivato|kweekdiamant"
+    "|实验室钻石|лабораторный бриллиант"
     "|Created by CVD growth process and may include post-growth treatment|As Grown - No indication of treatment",
     TREATED: "clarity enhanced|Laser drill hole|feather, internal laser drilling|fracture-filled|HPHT|irradiated"
-    "|Treatment: yes|natural, color treated|not lab grown, but drilled|C.E.",
+    "|Treatment: yes|natural, color treated|not lab grown, but drilled|C.E.|surface coating|clarity improved"
+    "|laser hole|filled feather|percé au laser|trattato",
     "not_a_diamond": "Moissanite|cubic zirconia|diamond simulant|not a diamond",
-    "several_stones": "Parcel|parcel of 20|matched pair|40 pcs|melee",
+    "several_stones": "Parcel|parcel of 20|matched pair|40 pcs|melee|price per pair|two stones|2 x 0.50ct|layout of 7",
     "contradiction": "Fancy Intense Yellow",
 }
 HARMLESS = (
@@ -79,6 +82,7 @@ HARMLESS = (
     "|gold filled box|hasn't been treated"
     "|Treatments: none detected|no lab-grown or treated stones|Not laser drilled|no fracture filling|ce diamant"
     "|un-treated|no BGM or treatment|HPHT/CVD tested|no color or clarity enhancement"
+    "|no coating|non trattato|graded by the laboratory|6.2 x 4.1 mm"
 )
 
 
@@ -121,6 +125,12 @@ def test_free_text_is_heeded_and_a_denial_raises_no_alarm(header):
         ("Report No", "2141438167|LG12345", [NATURAL, GROWN]),
         ("Color Origin", "Natural|Treated|HPHT", [NATURAL, TREATED, TREATED]),
         ("Stone Type", "Diamond|Emerald|Diamond", [NATURAL, "unreadable", NATURAL]),
+        ("Gem", "Diamond|Tanzanite|Diamond", [NATURAL, "unreadable", NATURAL]),
+        ("Department", "Bridal|LAB", [NATURAL, GROWN]),
+        ("Synth", "N|Y", [NATURAL, GROWN]),
+        ("Enh", "|CE", [NATURAL, TREATED]),
+        ("Stück", "1|3", [NATURAL, "several_stones"]),
+        ("Nr. of pcs", "|12", [NATURAL, "several_stones"]),
         ("Qty", "1|pair", [NATURAL, "several_stones"]),
     ],
 )

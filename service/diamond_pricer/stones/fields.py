@@ -65,7 +65,7 @@ _FIELDS: tuple[Grade | Number, ...] = (
         label="Origin",
         about="Natural unless given.",
         headers="Origin,Diamond Type,Stone Type,Natural/Lab,Natural/Lab Grown,Natural or Lab,Natural or Lab Grown"
-        ",Natural/LG,Nat/LG,Lab Grown,Growth|Type,Category,Material,Lab",
+        ",Natural/LG,Nat/LG,Lab Grown,Growth|Type,Category,Material,Gem,Gemstone,Lab",
         role=Role.MARKET,
         default=0,
         may_be_ignored=False,

@@ -40,7 +40,8 @@ _FILE_FIELDS = {
     "untreated": FileField("Untreated (yes or no)", "Untreated,No Treatment,Not Treated,Non Treated"),
     "quantity": FileField(
         "Quantity",
-        "Quantity,Pcs,Pieces,Parcel Stones,Parcel Stone Count,Stone Count,Parcel Count,Number of Stones|Stones,Parcel",
+        "Quantity,Pcs,Pieces,Parcel Stones,Parcel Stone Count,Stone Count,Parcel Count,Number of Stones"
+        ",Number of Pieces,Number of Pcs|Stones,Parcel",
     ),
     "id": FileField(
         "Stock number",

@@ -28,24 +28,31 @@ class Claim(IntFlag):
 # The patterns are for text in lower case, with one space between words.
 _LAB_GROWN = (
     r"\blab(?:oratory)?\.?\s*(?:gro?wn|growth|created|made|diamonds?|cultured)\b|\bman ?made\b|\b(?:lgdr?|cvd)\d*\b"
-    r"|\b(?:created|cultured|cultivated) diamonds?\b|\bhpht (?:grown|growth)\b|\bas grown\b|chemical vapou?r"
-    r"|\bs[yi]nth?[eé]ti[ckqs][a-zé]*|\bde (?:synth[eè]se|laboratoire|laboratorio)\b"
-    r"|\b(?:grown|created|made) in (?:a |the )?lab|\blabor ?(?:diamant|gez)[a-zéü]*|\bim labor\b"
-    r"|培育|合成|人造|ラボグロウン|синтетич[a-zé]*|выращен[a-zé]*|לאב גרואון|יהלומי? מעבדה"
+    r"|\b(?:created|cultured|cultivated|manufactured|engineered|artificial) diamonds?\b"
+    r"|\bhpht (?:grown|growth)\b|\bas grown\b|chemical vapou?r|\bdiamond foundry\b"
+    r"|\bs[yi]nth?[eé]ti[ckqs][a-zé]*|\bde (?:synth[eè]se|culture|laboratoire|laboratorio)\b"
+    r"|\b(?:cread|creat|cultivad|coltivat)[oa]s? [ei]n laboratorio\b"
+    r"|\bdiamant[ei]s? c[ou]ltiva[a-z]*|\bkweekdiamant[a-z]*"
+    r"|\b(?:grown|created|made) in (?:a |the )?lab|\blabor(?:atorium)? ?(?:diamant|gez)[a-zéü]*|\bim labor\b"
+    r"|培育|合成|人造|实验室钻|ラボグロウン|랩그로운|синтетич|выращен|лабораторн\w+ (?:брилл|алмаз)"
+    r"|לאב גרואון|יהלומי? מעבדה"
 )
 _TREATED = (
     r"\btreated\b|\btreatments?\b|\b(?:clarity|colou?r|laser|hpht) enh[a-zé]*|\benhanc(?:ed|ements?)\b"
     r"|\b(?:laser ?)?drill[a-zé]*|\bldh\b|\b(?:fracture|glass|feather|crack) ?fill[a-zé]*|^filled$|\birradiat[a-zé]*"
-    r"|\bcoated\b|\bannealed\b|\bhpht process[a-zé]*"
-    r"|\byehuda\b|\bbellataire\b|\bge pol\b|\bc\.e\.|\bbehandelt\b|\btraité"
+    r"|\bcoat(?:ed|ing)\b|\bannealed\b|\bhpht process[a-zé]*|\b(?:clarity|colou?r) improved\b|\blaser holes?\b"
+    r"|\bfilled (?:feather|fracture|crack)s?\b|\bfiller\b"
+    r"|\byehuda\b|\bbellataire\b|\bge pol\b|\bc\.e\.|\bbehandelt\b|\btraité|\bpercé au laser\b|\btratt?a[dt][oa]\b"
 )
 _HPHT = r"\bhpht\b|\bhthp\b|\bhigh pressure,? high temperature\b"
 _NOT_DIAMOND = r"\bmoi?ss?anite[a-zé]*|\bzircon[a-zé]*|\bsimulants?\b|\bsimulated\b|\bimitations?\b|莫桑"
 _SEVERAL = (
     r"\bparcel of\b|^(?:\w+ )?parcels?$|\bmel[eé]e\b|\bpair of\b"
     r"|^(?:a |matched |matching )?pairs?$|\bsold as a pair\b"
-    r"|\b(?:[2-9]|[1-9]\d+) ?(?:pcs|pieces|stones)\b|\b(?:set|lot) of (?:[2-9]|[1-9]\d+)\b(?![.,]\d)"
-    r"|\b(?:price|weight) (?:for|of|per) (?:the )?pair\b|^[2-9] ?pc$"
+    r"|\b(?:[2-9]|[1-9]\d+|two|three|four) ?(?:pcs|pieces|stones)\b"
+    r"|\b(?:set|lot|layout) of (?:[2-9]|[1-9]\d+)\b(?![.,]\d)"
+    r"|\b(?:price|weight) (?:for|of) (?:the )?pair\b|\bper pair\b|\bpair (?:total|weight)\b|^[2-9] ?pc$"
+    r"|(?:^| )[2-9] ?x ?[\d.]+ ?cts?\b"
 )
 _FANCY = (
     r"\bfancy (?:(?:light|intense|vivid|deep|dark) )?"
@@ -94,7 +101,7 @@ _BETWEEN = (
     r"|post|growth|artificial[a-zé]*|sell|stock|carry|contains?|includes?|deal|in|undergone|subjected|to) ){0,6}"
 )
 _NEGATION = (
-    r"(?:\b(?:no|not|non|un|nicht|pas|never|neither|without|zero|free (?:of|from)|(?:tested|screened) for)|n['’]t)"
+    r"(?:\b(?:no|not|non|un|nicht|pas|não|never|neither|without|zero|free (?:of|from)|(?:tested|screened) for)|n['’]t)"
 )
 _ENDS = r" ?(?:$|[,.;|)\n])"
 # Where the words stand without saying so of this stone.
@@ -116,10 +123,12 @@ _GAP = r"[ \t\xa0\u200b_\-–—]"
 
 # Every match of `_PATTERNS` holds one of these, however it was typed. polars finds them quickly.
 _STEMS = (
-    r"(?is)lab.{0,12}(?:gro?w|made|diam|gez)|laborato|i[mn].{1,5}lab|man.{0,3}made|created|cultured|cultivated"
+    r"(?is)lab.{0,12}(?:gro?w|made|diam|gez)|laborato|i[mn].{1,5}lab|man.{0,3}made|created|c[ou]lt[iu]"
+    r"|manufactured|engineered|artificial|foundry|kweek|实验室|랩그로운|лабораторн"
     r"|grow[nt]|lgd|cvd|lg.{0,3}\d{7}|vapou?r|s[yi]nt|no[tn].{1,12}(?:natural|mined|diamond)"
     r"|培育|合成|人造|ラボ|синтет|выращен|לאב|מעבדה"
-    r"|treat|enh|drill|ldh|fill|irradiat|coated|anneal|yehuda|bellataire|ge.pol|c\.e\.|behandelt|traité|hpht|hthp"
+    r"|treat|enh|drill|ldh|fill|irradiat|coat|anneal|yehuda|bellataire|ge.pol|c\.e\.|behandelt|traité|hpht|hthp"
+    r"|improved|laser.{0,3}hole|percé|tratt?a[dt]|x.{1,8}ct|layout"
     r"|pressure|anite|zircon|simula|imitation|莫桑|parcel|mel[eé]e|pair|pc|(?:set|lot).{1,3}of|pieces|stones|fancy"
     # Full-width letters.
     r"|[\uff21-\uff5a]"

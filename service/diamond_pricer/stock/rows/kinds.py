@@ -30,6 +30,7 @@ _YES_AND_NO = {
 _DESCRIBING = frozenset(
     {"type", "kind", "category", "material", "gem", "gemstone", "product", "description", "desc", "title", "section"}
     | {"comment", "comments", "remark", "remarks", "note", "notes", "tags", "source", "class"}
+    | {"group", "department", "collection", "segment"}
 )
 _OF_REPORT = frozenset({"lab", "report", "certificate", "inscription"})
 # Where a stone was mined or cut, and its type by nitrogen. None of these says how it came to be.
