@@ -392,3 +392,17 @@ def test_a_blank_in_a_list_by_groups_is_not_the_default(header, first, second, s
 )
 def test_blanks_among_scattered_values_are_the_default(header, texts):
     assert set(kinds_under(header, *texts)) <= {NATURAL, GROWN}
+
+
+@pytest.mark.parametrize(
+    ("weight", "price", "kind"),
+    [
+        ("LGD Carat", "Total", GROWN),
+        ("Carat", "Lab Grown Total Price", GROWN),
+        ("Carat", "LG Total Price", GROWN),
+        ("Carat", "Total Price (Natural or Lab Grown)", NATURAL),
+    ],
+)
+def test_the_header_of_the_weight_or_the_price_may_give_the_origin(weight, price, kind):
+    read = Read(as_csv([[weight, "Color", "Clarity", price], [*STONE, 3000]]))
+    assert (read.kinds, read["asking"]) == ([kind], [3000])

@@ -128,6 +128,8 @@ def meanings(header: str) -> dict[str, Match]:
         # Total Depth is no price, and Price Per Carat no weight.
         if not found.keys() - {"carat", "supplier", "id", "origin", "natural", "lab", "report_number"}:
             found = _named_money(words) or found
+        elif "lab_grown" in found and money.names_price(words):
+            found = _named_money(words)
     for unit, fields in _UNITS.items():
         if unit in words:
             found = {field: match for field, match in found.items() if field in fields}

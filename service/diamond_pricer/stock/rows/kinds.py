@@ -10,6 +10,7 @@ import polars as pl
 
 from diamond_pricer.stock.layout.columns import Columns
 from diamond_pricer.stock.layout.headers import header_words, is_about_something_else
+from diamond_pricer.stock.layout.money import PRICES
 from diamond_pricer.stock.layout.values import Values
 from diamond_pricer.stock.rows import cells
 from diamond_pricer.stock.rows.claims import Claim, Claims, claims_in, claims_of, is_denial
@@ -62,15 +63,20 @@ class KindReader:
     columns: Columns
     # The Origin and Type columns that hold countries and the like, among which a cell may yet say lab-grown.
     mixed: frozenset[int]
+    # What the headers of the weight and the price say of every stone, as Lab Grown Price does.
+    headed: Claim
 
     @classmethod
     def settle(cls, columns: Columns, sample: pl.DataFrame) -> "KindReader":
         origins = (place for place, name in columns.kinds.items() if name == "origin")
-        return cls(columns, frozenset(n for n in origins if _is_mixed(columns.headers[n], Values(sample[:, n]))))
+        mixed = frozenset(n for n in origins if _is_mixed(columns.headers[n], Values(sample[:, n])))
+        headers = (columns.headers[columns.place[name]] for name in ("carat", *PRICES) if name in columns.place)
+        return cls(columns, mixed, Claim.LAB_GROWN if any(map(_names_lab_grown, headers)) else NO_CLAIM)
 
     def read(self, frame: pl.DataFrame, comments: Claims, above: Claims, default_origin: int | None) -> Kinds:
         """`above` is what the title and the section's heading say of each row, which its own cells may overrule."""
         said, messages = comments & ~Claim.NATURAL.value, RowMessages.none(frame.height)
+        above = above | self.headed.value
         for place, name in self.columns.kinds.items():
             claims, messages = self._read_column(frame.to_series(place), place, name, messages)
             said |= claims
@@ -126,6 +132,12 @@ class KindReader:
                 # Under Parcel, a 1 may be the count.
                 is_yes = [_yes_or_no(text) == 1 and not (claim == Claim.SEVERAL and text[0] == "1") for text in texts]
                 yield np.array(is_yes, np.int64)[which] * claim.value
+
+
+def _names_lab_grown(header: str) -> bool:
+    """A header that names both origins, as Natural/Lab Grown Price does, says nothing of one stone."""
+    words = header_words(header)
+    return (Claim.LAB_GROWN in claims_of(header) or "lg" in words) and not words & {"natural", "mined"}
 
 
 def _claims_of_header(header: str) -> Claim:
