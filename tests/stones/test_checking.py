@@ -143,3 +143,9 @@ def test_any_value_gives_a_price_or_names_the_field(pricer, field, value):
     except (InvalidStone, UnsupportedStone) as error:
         assert all(fault["accepts"] for fault in error.faults)
         assert field in ("measurements", "fancy_color", "fancy_intensity") or error.faults[0]["field"] == field
+
+
+@pytest.mark.parametrize("field", ["shape", "origin", "treated"])
+def test_no_default_stands_in_for_what_a_caller_says_is_unknown(pricer, field):
+    with pytest.raises(InvalidStone, match=f"{field} can't be 'Unknown'"):
+        pricer.price({"carat": 0.9, "color": "G", "clarity": "VS2", "cut": "Unknown", field: "Unknown"})

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
-from math import nan
+from math import isnan, nan
 from typing import Any, Literal, TypeVar
 
 import numpy as np
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from diamond_pricer.stones import grades
 from diamond_pricer.stones.grades import Scale
-from diamond_pricer.stones.numbers import is_blank, parse_size
+from diamond_pricer.stones.numbers import is_blank, is_doubt, parse_size
 
 Task = Literal["price", "cut"]
 Floats = NDArray[np.float64]
@@ -112,6 +112,8 @@ class Grade(Field):
         """The grade's rank, or NaN for a blank. For anything else, raises ValueError with the fault's code."""
         if isinstance(value, int | float) and value in (0, 1):
             value = str(int(value))
+        if not isnan(self.default) and isinstance(value, str) and is_doubt(value):
+            raise ValueError("unreadable")
         if value is None or (isinstance(value, str) and (is_blank(value) or value.strip().lower() in self.blanks)):
             return nan
         if not isinstance(value, str) or len(value) > _LONGEST_TEXT:

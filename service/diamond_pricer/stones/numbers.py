@@ -28,13 +28,19 @@ NUMBER = {
 }
 GROUPER = {mark: f"[{groupers}]" for mark, groupers in _GROUPERS.items()}
 
-_BLANKS = frozenset({"", "-", "--", "---", "–", "—", "n/a", "na", "n.a.", "#n/a", "null", "n.a", "unknown", "?"})
+_DOUBTS = frozenset({"unknown", "?"})
+_BLANKS = _DOUBTS | {"", "-", "--", "---", "–", "—", "n/a", "na", "n.a.", "#n/a", "null", "n.a"}
 _LONGEST = 100
 _is_plain = re.compile(r"[0-9]+\.?[0-9]*").fullmatch
 
 
 def is_blank(text: str) -> bool:
     return text.strip().lower() in _BLANKS
+
+
+def is_doubt(text: str) -> bool:
+    """A blank by which its writer says that they don't know. No default may stand in for it."""
+    return text.strip().lower() in _DOUBTS
 
 
 def parse_number(text: str, decimal: DecimalMark = ".") -> float | None:

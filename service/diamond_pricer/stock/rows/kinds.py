@@ -18,7 +18,7 @@ from diamond_pricer.stock.rows.merged import is_merged
 from diamond_pricer.stones import grades
 from diamond_pricer.stones.faults import fault
 from diamond_pricer.stones.messages import Mask, Message, RowMessages
-from diamond_pricer.stones.numbers import is_blank
+from diamond_pricer.stones.numbers import is_blank, is_doubt
 
 NO_CLAIM = Claim(0)
 # What a yes and a no say under each field.
@@ -194,7 +194,7 @@ def says_lab_grown(text: str, name: str) -> bool:
 @lru_cache(5000)
 def _read_cell(text: str, name: str, mixed: bool) -> Claim | None:
     """What a cell says under a header of origin or treatment. None if it can't be read, which is never the default."""
-    if is_blank(text) and (mixed or not text.lstrip().startswith("#")):
+    if is_blank(text) and (mixed or not (is_doubt(text) or text.lstrip().startswith("#"))):
         return NO_CLAIM
     if name in _YES_AND_NO and (answer := _yes_or_no(text)) is not None:
         return _YES_AND_NO[name][1 - answer]

@@ -93,7 +93,7 @@ def _shapes(frame: pl.DataFrame, columns: Columns, above: Texts) -> Texts:
     if not any(above[0]):
         return cells.distinct(own)
     pairs, which = _pairs(cells.distinct(own), above)
-    return [heading if is_blank(shape) else shape for shape, heading in pairs], which
+    return [heading if heading and is_blank(shape) else shape for shape, heading in pairs], which
 
 
 def _shapes_named(text: pl.Series) -> pl.Series | None:
