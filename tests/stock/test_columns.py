@@ -224,3 +224,17 @@ def test_one_column_may_hold_both_grades(header):
     read = Read(f"Stock #,Carat,{header},Total\nA,1,G/VS2,4000\nB,1,H-I SI1,3000\nC,1,VS1,4000\nD,1,e vvs2,6000\n")
     assert (read["color"], read["clarity"]) == (["G", "I", None, "E"], ["VS2", "SI1", "VS1", "VVS2"])
     assert read["status"] == ["ok", "ok", "invalid", "ok"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Vorm;Karaat;Kleur;Zuiverheid\nBriljant;0,7;G;VS1\nPeer;1,2;H;SI1\n",
+        "Forma;Carati;Colore;Purezza\nBrillante;0,7;Top Wesselton;VS1\nGoccia;1,2;Wesselton;SI1\n",
+        "Форма;Вес;Цвет;Чистота\nКруг;0,7;G;VS1\nГруша;1,2;H;SI1\n",
+        "形状,カラット,カラー,クラリティ\nラウンド,0.7,G,VS1\nペアシェイプ,1.2,H,SI1\n",
+    ],
+)
+def test_values_are_known_in_the_languages_that_headers_are(content):
+    read = Read(content)
+    assert (read["shape"], read["color"], read.kinds) == (["round", "pear"], ["G", "H"], ["natural"] * 2)

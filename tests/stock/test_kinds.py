@@ -63,7 +63,7 @@ SAID = {
     GROWN: "Lab-Grown|LABGROWN|lab_grown|Laboratory grown diamond|man-made|CVD|no BGM, lab grown|no BGM lab grown"
     "|lab grown - no BGM|no treatment, lab grown|Cert No LG512345678|IGI LG 512345678"
     "|LabGrownDiamond|lab\ngrown|grown in a lab|not natural|HPHT grown|synthétique"
-    "|https://example.com/lab-grown-diamonds/12|https://example.com/verify?r=LG512345678|培育钻石|ＣＶＤ"  # noqa: RUF001
+    "|https://example.com/lab-grown-diamonds/12|https://example.com/verify?r=LG512345678|培育钻石|ＣＶＤ"
     "|engineered diamond|diamante creado en laboratorio|diamante coltivato|kweekdiamant"
     "|实验室钻石|лабораторный бриллиант"
     "|Created by CVD growth process and may include post-growth treatment|As Grown - No indication of treatment",

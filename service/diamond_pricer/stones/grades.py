@@ -125,7 +125,11 @@ def _any_treatment(text: str) -> str | None:
     return "true" if re.search(treatments, text) and not re.match(r"(NO|NOT|NON)\b|UN", text) else None
 
 
-COLOR = Scale(dict.fromkeys("ZYXWVUTSRQPONMLKJIHGFED", ""), ordered=True, otherwise=_other_color, off_scale="Fancy")
+# The old names that European lists still use. One that spans two letters counts as the worse.
+_COLOR_NAMES = {"I": "Top Crystal", "H": "Wesselton", "G": "Top Wesselton", "E": "River"}
+COLOR = Scale(
+    dict.fromkeys("ZYXWVUTSRQPONMLKJIHGFED", "") | _COLOR_NAMES, ordered=True, otherwise=_other_color, off_scale="Fancy"
+)
 CLARITY = Scale(
     {
         "I3": "P3,PK3",
@@ -171,20 +175,22 @@ FLUORESCENCE = Scale(
 )
 SHAPE = Scale(
     {
-        "round": "B,BR,RB,RD,RBC,RND,RBR,ROU,Brilliant,Brilliant Cut,Brillant,Brillante,Rond,Rund,Redondo,Rotondo"
-        ",עגול,圆形,圓形",
-        "princess": "PR,PRN,PRI,PRIN,PRNC,PN,PC,SMB,MDSQB,Square Modified Brilliant,Princesse,Princesa,公主方",
-        "pear": "P,PS,PSH,PE,PB,PMB,Teardrop,Poire,Pera,Tropfen,梨形,水滴",
-        "oval": "O,OV,OVL,OB,OMB,Ovale,椭圆,椭圆形",
-        "emerald": "E,EM,EMR,EME,EMD,EC,Émeraude,Esmeralda,Smaragd,祖母绿",
-        "cushion": "C,CU,CUS,CUSH,CSH,CB,CMB,CUX,CX,CRC,CSC,RCRMB,RCSB,SCMB,SCX,Coussin,垫形",
-        "marquise": "M,MQ,MQB,MB,MAR,MRQ,MARQ,Marquis,Navette,马眼",
-        "heart": "H,HS,HT,HB,HRT,MHRC,Coeur,Cœur,Herz,Corazón,心形",
-        "radiant": "R,RA,RAD,RN,RC,RDN,CRB,RCRB,CCRMB,CCSMB,雷迪恩"
-        ",Cut-Cornered Rectangular Modified Brilliant,Cut-Cornered Square Modified Brilliant"
-        ",Cut-Cornered Rectangular Brilliant,Cut-Cornered Square Brilliant",
+        "round": "B,BR,RB,RD,RBC,RND,RBR,ROU,Brilliant,Brilliant Cut,Brillant,Brillante,Rond,Rund,Redondo,Rotondo,עגול"
+        ",圆形,圓形,Briljant,Brilhante,Круг,Круглый,ラウンド",
+        "princess": "PR,PRN,PRI,PRIN,PRNC,PN,PC,SMB,MDSQB,Square Modified Brilliant,Princesse,Princesa,公主方,Prinses"
+        ",Prinzess,Принцесса,プリンセス,פרינסס",
+        "pear": "P,PS,PSH,PE,PB,PMB,Teardrop,Poire,Pera,Tropfen,梨形,水滴,Peer,Goccia,Birne,Груша,ペアシェイプ,טיפה",
+        "oval": "O,OV,OVL,OB,OMB,Ovale,椭圆,椭圆形,Ovaal,Ovalado,Овал,オーバル,אובל",
+        "emerald": "E,EM,EMR,EME,EMD,EC,Émeraude,Esmeralda,Smaragd,祖母绿,Smeraldo,Изумруд,エメラルド,אמרלד",
+        "cushion": "C,CU,CUS,CUSH,CSH,CB,CMB,CUX,CX,CRC,CSC,RCRMB,RCSB,SCMB,SCX,Coussin,垫形,Kissen,Cuscino,Cojín"
+        ",Кушон,クッション,קושן",
+        "marquise": "M,MQ,MQB,MB,MAR,MRQ,MARQ,Marquis,Navette,马眼,Markies,Marquesa,Маркиз,マーキス,מרקיזה",
+        "heart": "H,HS,HT,HB,HRT,MHRC,Coeur,Cœur,Herz,Corazón,心形,Hart,Cuore,Сердце,ハート,לב",
+        "radiant": "R,RA,RAD,RN,RC,RDN,CRB,RCRB,CCRMB,CCSMB,雷迪恩,Cut-Cornered Rectangular Modified Brilliant"
+        ",Cut-Cornered Square Modified Brilliant,Cut-Cornered Rectangular Brilliant,Cut-Cornered Square Brilliant"
+        ",Radiante,Радиант,ラディアント,רדיאנט",
         "asscher": "A,AS,AC,ASH,Asher,Ascher,CSS,CSSC,Sq Emerald,Square Emerald,SQE,SQEM,SEM,SX"
-        ",Cut-Cornered Square Step Cut",
+        ",Cut-Cornered Square Step Cut,Ашер",
         "baguette": "BAG,BG,TBAG,Tapered Baguette",
         "trillion": "TR,TRI,Trilliant,Triangle,Triangular",
         "trapezoid": "TZ,TRAP,Trapeze",
