@@ -155,3 +155,14 @@ def test_the_default_loads_neither_xgboost_nor_the_converters_and_names_what_is_
     subprocess.run(command, check=True, capture_output=True)
     told = subprocess.run([*command, "--task", "cut"], capture_output=True, text=True).stderr
     assert told.splitlines()[-1].startswith("Error: This needs XGBoost")
+
+
+@pytest.mark.parametrize("stones", [6, 100])
+def test_a_seller_of_one_weak_labs_stones_keeps_the_premium_of_a_better_one(train, live, stones):
+    train(made_up_stock(stones).with_columns(Lab=pl.lit("EGL")), "--promote")
+    general, own = (
+        {lab: live().price(STONE | {"lab": lab}, model)["price"] for lab in ("EGL", "GIA", None)}
+        for model in ("bundled-market", "price")
+    )
+    assert own["GIA"] / own["EGL"] == pytest.approx(general["GIA"] / general["EGL"], rel=0.1)
+    assert own[None] == pytest.approx(own["EGL"], rel=0.1)

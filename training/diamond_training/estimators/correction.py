@@ -97,13 +97,17 @@ def _design(network: Network, rows: Rows) -> tuple[Floats, Floats]:
 
 
 def _blank_effects(network: Network, rows: Rows) -> Floats:
-    """For each optional field, what hiding it does to the mean of the design. It is held to move no price."""
-    measures = measure(rows)
+    """What hiding each optional field does to the mean of the design. It is held to move no price.
+
+    The fields are hidden one after another, so that the grades alone keep the level too. The measurements go first,
+    since they would stand in for a hidden depth.
+    """
     effects = [np.zeros(len(network.encoding.rising) + 1)]
-    for name, fields in OPTIONAL["price"].items():
-        given = rows[~np.isnan(measures[:, MEASURE[name]])]
+    for name, fields in reversed(OPTIONAL["price"].items()):
+        given = rows[~np.isnan(measure(rows)[:, MEASURE[name]])]
         if len(given := given[:: len(given) // 500 + 1]):
             effects.append((_design(network, without(given, fields))[0] - _design(network, given)[0]).mean(axis=0))
+        rows = without(rows, fields)
     return np.array(effects)
 
 

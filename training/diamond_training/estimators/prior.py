@@ -11,13 +11,16 @@ from diamond_pricer.stones.kinds import Floats
 from diamond_training.data.markets import Market
 from diamond_training.estimators.networks import Network
 from diamond_training.graph.encoding import MAIN_STEPS
-from diamond_training.graph.features import CATEGORIES, FANCY, PROPORTIONS, bare
+from diamond_training.graph.features import CATEGORIES, FANCY, OPTIONAL, PROPORTIONS, bare
 from diamond_training.graph.market_encoding import WEIGHT_KNOTS, Feature, MarketEncoding
 
 # Of each step or category of a field, on its own. Any other field has `_OTHER`.
 _ALONE = {"carat": 0.015, "color": 0.02, "clarity": 0.025, "shape": 0.09, "lab": 0.04, "hue": 0.25, "modifier": 0.1}
 _ALONE |= dict.fromkeys(("cut", "polish", "symmetry", "fluorescence"), 0.02) | dict.fromkeys(PROPORTIONS, 0.01)
 _OTHER = 0.06
+# Of leaving an optional field out. A blank is held at the seller's usual value, and must be free to go there. Otherwise
+# it would drag that value's effect towards its own, and a seller of EGL stones would price GIA ones the same.
+_BLANK = 1.0
 # Of the step at each main weight, such as 1 ct.
 _MAIN_STEP = 0.03
 # Of rounds against all other shapes.
@@ -106,7 +109,7 @@ def _alone(feature: Feature, seen: dict[str, list[str]]) -> float:
     if feature.kind == "trend":
         return 1e-3
     if feature.kind == "blank":
-        return _OTHER
+        return _BLANK if feature.field in OPTIONAL["price"] else _OTHER
     if feature.field in ("shape", "lab") and feature.value not in seen.get(feature.field, ()):
         return _GUESSED
     if feature.field == "carat" and float(feature.value) in MAIN_STEPS:
