@@ -411,3 +411,8 @@ def test_blanks_among_scattered_values_are_the_default(header, texts):
 def test_the_header_of_the_weight_or_the_price_may_give_the_origin(weight, price, kind):
     read = Read(as_csv([[weight, "Color", "Clarity", price], [*STONE, 3000]]))
     assert (read.kinds, read["asking"]) == ([kind], [3000])
+
+
+def test_a_description_gives_a_shape_that_is_left_blank():
+    rows = [[*HEADER, "Shape", "Description"], [*STONE, "", "Oval brilliant"], [*STONE, "Pear", "Not an oval"]]
+    assert Read(as_csv(rows))["shape"] == ["oval", "pear"]

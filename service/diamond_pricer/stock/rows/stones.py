@@ -81,18 +81,19 @@ def _pairs(first: Texts, second: Texts) -> tuple[list[tuple[str, str]], Places]:
 def _shapes(frame: pl.DataFrame, columns: Columns, above: Texts) -> Texts:
     """A row's own shape, or else the one that its description names, or else the one above it."""
     own = columns.of(frame, "shape")
-    if own is None:
+    found = [] if own is None else [cells.as_text(own)]
+    if own is None or own.has_nulls():
         headers = searched_columns(columns).items()
         described = (
             frame[:, n] for n, header in headers if describes_stone(header) or header_words(header) & _OF_SHAPE
         )
-        named = [shapes for column in described if (shapes := _shapes_named(cells.as_text(column))) is not None]
-        if not named:
-            return above
-        own = pl.select(pl.coalesce(named)).to_series()
+        found += [named for column in described if (named := _shapes_named(cells.as_text(column))) is not None]
+    if not found:
+        return above
+    shapes = cells.distinct(pl.select(pl.coalesce(found)).to_series())
     if not any(above[0]):
-        return cells.distinct(own)
-    pairs, which = _pairs(cells.distinct(own), above)
+        return shapes
+    pairs, which = _pairs(shapes, above)
     return [heading if heading and is_blank(shape) else shape for shape, heading in pairs], which
 
 
