@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.stock.formats.files import FILES, opened, records_of, refusal, rows_of, scored
+from tests.stock.reader import Read
 
 A, B = {"carat": "0.90", "color": "G", "clarity": "VS2"}, {"carat": "1.10", "color": "H", "clarity": "SI1"}
 A_XML = "<stone><carat>0.90</carat><color>G</color><clarity>VS2</clarity></stone>"
@@ -104,3 +105,24 @@ def test_a_table_stored_by_column_is_read(folder, column):
     columns = {"carat": ["0.9", "1.2"], "color": ["G", "H"], "clarity": ["VS2", "SI1"]}
     table = opened(folder, json.dumps({name: column(cells) for name, cells in columns.items()}))
     assert [record["clarity"] for record in records_of(table)] == ["VS2", "SI1"]
+
+
+def test_a_lone_stone_beside_a_list_is_not_lost():
+    stone = 'carat="1.01" color="G" clarity="VS2"'
+    read = Read(f"<Stock><LabDiamond {stone}/><Diamond {stone}/><Diamond {stone}/></Stock>")
+    assert sorted(read.kinds) == ["lab-grown", "natural", "natural"]
+
+
+@pytest.mark.parametrize(
+    ("around", "kind"),
+    [
+        ({"is_natural": False}, "lab-grown"),
+        ({"query": {"labgrown": True, "carat": 1.01, "color": "G", "clarity": "VS2"}}, "lab-grown"),
+        ({"request": {"type": "lab_grown"}}, "lab-grown"),
+        ({"query": {"labgrown": False, "treated": False}}, "natural"),
+    ],
+)
+def test_what_is_said_around_a_list_is_heeded(around, kind):
+    assert (
+        Read(json.dumps(around | {"stones": [{"carat": 1.01, "color": "G", "clarity": "VS2"}] * 2})).kinds == [kind] * 2
+    )

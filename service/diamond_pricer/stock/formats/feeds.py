@@ -43,6 +43,8 @@ _FIELDS_OF_A_STONE = 3
 # Stands for the keys that lead to a value from around the stones, so that it never replaces one of theirs.
 _AROUND = ""
 _NAME_KEYS = ("name", "key", "label")
+# An object under one of these describes the list beside it, or the search that found its stones.
+_ABOUT = ("meta", "metadata", "header", "info", "query", "request", "filter", "filters", "params")
 
 
 def parse_json(text: str) -> Any:
@@ -185,8 +187,9 @@ def _stone_sections(document: Any, options: ReadingOptions) -> list[_Section]:
             level += [inner for section in sections for inner in _sections_within(section)]
     if lists:
         # XML can't tell a list of one stone from a single value.
-        tags = {section.keys[-1:] for section in lists}
-        return lists + [one for sections in singles for one in sections if one.keys and one.keys[-1:] in tags]
+        tags, parents = {each.keys[-1:] for each in lists}, {each.keys[:-1] for each in lists}
+        alone = (one for sections in singles for one in sections if one.keys and one.keys[-1].lower() not in _ABOUT)
+        return lists + [one for one in alone if one.keys[-1:] in tags or one.keys[:-1] in parents]
     if singles:
         return singles[0]
     longest = max(others, key=lambda sections: sum(len(section.items) for section in sections), default=None)
@@ -255,11 +258,15 @@ def _rows_as_items(header: list[Any], rows: list[list[Any]]) -> list[dict[str, A
 
 
 def _statements(item: dict[str, Any]) -> list[_Said]:
-    """What an object says beside its lists. A flag that is off says nothing."""
-    inner = [value for key, value in item.items() if key.lower() in ("meta", "metadata", "header", "info")]
+    """What an object says beside its lists. A flag that is off says nothing, unless it denies the default."""
+    inner = [value for key, value in item.items() if key.lower() in _ABOUT]
     pairs = chain(item.items(), *(value.items() for value in inner if isinstance(value, dict)))
-    said = ((key, _text(value)) for key, value in pairs if value and isinstance(value, str | bool))
-    return [_Said(key, text) for key, text in said if text not in ("false", "0")]
+    said = ((key, _text(value)) for key, value in pairs if value != "" and isinstance(value, str | bool))
+    return [
+        _Said(key, text)
+        for key, text in said
+        if text not in ("false", "0") or meanings(key).keys() & {"natural", "untreated"}
+    ]
 
 
 def _flat(item: dict[str, Any], keys: Keys = (), record: Record | None = None) -> Record:
