@@ -41,6 +41,16 @@ def test_dated_prices_are_quoted_at_the_latest_month(train, live, tmp_path):
     assert live().model("price").manifest.price_date == "2026-12"
 
 
+def test_undated_rows_among_dated_ones_are_not_taken_for_the_latest(train, tmp_path):
+    row = pl.int_range(pl.len())
+    falling = made_up_stock(240).with_columns(
+        pl.col("Total Price") * 1.03 ** (11 - row % 12), Date=pl.when(row % 5 > 0).then(pl.date(2026, row % 12 + 1, 15))
+    )
+    train(falling, "--promote")
+    scored = diamond_pricer.score(made_up_stock(500, seed=1), tmp_path / "models")
+    assert (scored["quote_price"] / scored["Total Price"]).median() == pytest.approx(1, abs=0.03)
+
+
 LEVELS = (0.85, 0.93, 0.98, 1.02, 1.1, 1.4)
 LAYOUTS = (
     lambda stock: stock,

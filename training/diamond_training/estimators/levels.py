@@ -18,6 +18,8 @@ from diamond_training.graph.features import MEASURE, OPTIONAL, measure
 
 # Prior standard deviations in log price: of a supplier, of a set of blanks, of one month's move, and of a steady trend.
 _SUPPLIER, _BLANKS, _MONTH, _TREND = 0.2, 0.2, 0.015, 0.02
+# Of the rows that a supplier left undated among dated ones, which may be from any month.
+_UNDATED = 0.2
 _FEWEST_IN_GROUP, _MOST_GROUPS, _MOST_MONTHS = 3, 100, 120
 
 
@@ -46,19 +48,19 @@ def find_levels(stones: PricedStones, learnt: Mask, market: Market) -> Levels:
 
     sample = np.random.default_rng(SEED).permutation(np.flatnonzero(learnt))[:MOST_ROWS_REGRESSED]
     counts = suppliers.max() + 1, blanks.max() + 1, age.max() + 1
-    design = np.hstack(
-        [np.eye(count)[codes[sample]] for codes, count in zip((suppliers, blanks, age), counts, strict=True)]
-    )
+    groups = (np.eye(count)[codes[sample]] for codes, count in zip((suppliers, blanks, age), counts, strict=True))
+    undated = np.isnan(stones.months) & np.isin(stones.suppliers, stones.suppliers[age > 0])
+    design = np.column_stack([*groups, undated[sample]])
     # Months follow a random walk, with a trend, back from the latest.
     ages = np.arange(counts[2])
     walk = _MONTH**2 * np.minimum.outer(ages, ages) + _TREND**2 * np.outer(ages, ages) + 1e-8 * np.eye(len(ages))
-    covariance = block_diag(_SUPPLIER**2 * np.eye(counts[0]), _BLANKS**2 * np.eye(counts[1]), walk)
+    covariance = block_diag(_SUPPLIER**2 * np.eye(counts[0]), _BLANKS**2 * np.eye(counts[1]), walk, _UNDATED**2)
     training = TrainingSet(stones.rows[sample], stones.log_per_carat[sample])
     _, effects = correct(load_general().start_for(market), training, Nuisance(design, covariance))
-    by_supplier, by_blanks, by_age = np.split(effects, np.cumsum(counts)[:-1])
+    by_supplier, by_blanks, by_age, if_undated = np.split(effects, np.cumsum(counts))
     seller = by_supplier[suppliers] + _within_shapes(by_blanks[blanks], stones, suppliers, learnt)
     typical = np.median([np.median(seller[learnt & (suppliers == each)]) for each in np.unique(suppliers[learnt])])
-    return Levels(seller - typical, by_age[age] - by_age[0])
+    return Levels(seller - typical, by_age[age] - by_age[0] + undated * if_undated)
 
 
 def _within_shapes(levels: Floats, stones: PricedStones, suppliers: Places, learnt: Mask) -> Floats:

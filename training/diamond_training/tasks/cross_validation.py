@@ -91,7 +91,7 @@ def cross_validate(
             results[market] = CrossValidated(
                 list(pool.map(MarketModel.calibrated, models, by_fold)),
                 _fold_of_every_row(listed, places[market], folds[market]),
-                _levels_by_month(listed, stones[market], levels[FOLDS]),
+                _levels_by_month(listed, places[market], levels[FOLDS]),
                 _forwards(stones[market], models[-1]) if len(models) > FOLDS + 1 else None,
             )
         progress(len(futures), len(futures))
@@ -162,10 +162,12 @@ def _held_out_errors(
     return Errors.concatenate(parts)
 
 
-def _levels_by_month(listed: PricedStones, learnt: PricedStones, levels: Levels) -> Floats:
-    """For every row, the level of its month, or else of the next that was learnt from, or else of the latest."""
-    months, first = np.unique(np.nan_to_num(learnt.months, nan=np.inf), return_index=True)
-    return np.asarray(levels.month[first][np.searchsorted(months, listed.months).clip(max=len(months) - 1)])
+def _levels_by_month(listed: PricedStones, learnt: Places, levels: Levels) -> Floats:
+    """`levels` are those of the `learnt` rows. Any other row gets that of its month, or of the next that was learnt."""
+    months, first = np.unique(np.nan_to_num(listed.months[learnt], nan=np.inf), return_index=True)
+    by_row: Floats = levels.month[first][np.searchsorted(months, listed.months).clip(max=len(months) - 1)]
+    by_row[learnt] = levels.month
+    return by_row
 
 
 def _forwards(stones: PricedStones, earlier: MarketModel) -> tuple[PricedStones, Floats]:
