@@ -10,6 +10,7 @@ install: .venv/installed
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt uv
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode \
 		--constraint constraints.txt --editable ".[train,test]"
+	$(BIN)/python -m compileall -q service training
 	touch $@
 
 serve: install
