@@ -416,3 +416,7 @@ def test_the_header_of_the_weight_or_the_price_may_give_the_origin(weight, price
 def test_a_description_gives_a_shape_that_is_left_blank():
     rows = [[*HEADER, "Shape", "Description"], [*STONE, "", "Oval brilliant"], [*STONE, "Pear", "Not an oval"]]
     assert Read(as_csv(rows))["shape"] == ["oval", "pear"]
+
+
+def test_a_lab_grown_price_beside_another_gives_no_origin():
+    assert Read(as_csv([[*HEADER, "Total Price", "Lab Grown Price"], [*STONE, 3000, 600]])).kinds == [NATURAL]

@@ -70,8 +70,10 @@ class KindReader:
     def settle(cls, columns: Columns, sample: pl.DataFrame) -> "KindReader":
         origins = (place for place, name in columns.kinds.items() if name == "origin")
         mixed = frozenset(n for n in origins if _is_mixed(columns.headers[n], Values(sample[:, n])))
-        headers = (columns.headers[columns.place[name]] for name in ("carat", *PRICES) if name in columns.place)
-        return cls(columns, mixed, Claim.LAB_GROWN if any(map(_names_lab_grown, headers)) else NO_CLAIM)
+        named = {name: _names_lab_grown(columns.headers[place]) for name, place in columns.place.items()}
+        # Beside another price, a Lab Grown Price is only for comparison.
+        by_prices = {named[name] for name in PRICES if name in named} == {True}
+        return cls(columns, mixed, Claim.LAB_GROWN if named["carat"] or by_prices else NO_CLAIM)
 
     def read(self, frame: pl.DataFrame, comments: Claims, above: Claims, default_origin: int | None) -> Kinds:
         """`above` is what the title and the section's heading say of each row, which its own cells may overrule."""
