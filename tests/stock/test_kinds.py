@@ -82,7 +82,7 @@ HARMLESS = (
     "|gold filled box|hasn't been treated"
     "|Treatments: none detected|no lab-grown or treated stones|Not laser drilled|no fracture filling|ce diamant"
     "|un-treated|no BGM or treatment|HPHT/CVD tested|no color or clarity enhancement"
-    "|no coating|non trattato|graded by the laboratory|6.2 x 4.1 mm"
+    "|no coating|lab grown alternative in stock|non trattato|graded by the laboratory|6.2 x 4.1 mm"
 )
 
 
@@ -130,6 +130,14 @@ def test_free_text_is_heeded_and_a_denial_raises_no_alarm(header):
         ("Origin", "Botswana|Unknown", [NATURAL, NATURAL]),
         ("Fancy Color", "unknown|None", [NATURAL, NATURAL]),
         ("Shape", "Oval|?", [NATURAL, "unreadable"]),
+        ("Indented Natural", "No|Yes", [NATURAL] * 2),
+        ("CVD Test", "PASS|Y|Fail|CVD", [NATURAL, NATURAL, "unreadable", GROWN]),
+        ("Synthetic Tested", "Y|N", [NATURAL] * 2),
+        ("Origin Verified", "Yes|No", [NATURAL] * 2),
+        ("Lab Grown Report", "Y|N", [GROWN, NATURAL]),
+        ("Treatment Free", "Yes|No", [NATURAL, TREATED]),
+        ("Lab Grown Alternative", "Y|N", [NATURAL] * 2),
+        ("Growth Marks", "Y|N", [NATURAL] * 2),
         ("Gem", "Diamond|Tanzanite|Diamond", [NATURAL, "unreadable", NATURAL]),
         ("Department", "Bridal|LAB", [NATURAL, GROWN]),
         ("Synth", "N|Y", [NATURAL, GROWN]),
@@ -420,3 +428,8 @@ def test_a_description_gives_a_shape_that_is_left_blank():
 
 def test_a_lab_grown_price_beside_another_gives_no_origin():
     assert Read(as_csv([[*HEADER, "Total Price", "Lab Grown Price"], [*STONE, 3000, 600]])).kinds == [NATURAL]
+
+
+def test_natural_among_other_inclusions_is_no_origin():
+    assert Read(as_csv([[*HEADER, "Feather", "Natural"], [*STONE, "Y", "N"]])).kinds == [NATURAL]
+    assert Read(as_csv([[*HEADER, "Feather", "Is Natural"], [*STONE, "Y", "N"]])).kinds == [GROWN]

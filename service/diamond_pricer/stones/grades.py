@@ -235,7 +235,7 @@ YES_NO = Scale({"false": "No,N,0,F,Non,Nein,否", "true": "Yes,Y,1,T,✓,✔,Oui
 TREATED = Scale(
     {
         "false": "No,N,0,None,Untreated,Natural,No Treatment,Not Treated,As Grown,Nil,None Known,None Detected"
-        ",None Indicated,NN,NT,Unenhanced,Natural Color,Not Applicable",
+        ",None Indicated,No Indication,No Indications,NN,NT,Unenhanced,Natural Color,Not Applicable",
         "true": "Yes,Y,1,Treated",
     },
     otherwise=_any_treatment,

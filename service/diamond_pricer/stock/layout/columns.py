@@ -24,6 +24,8 @@ KINDS = ("origin", "lab_grown", "natural", "treated", "untreated")
 _FINISH = ("cut", "polish", "symmetry")
 _ESSENTIAL = ("carat", "color", "clarity")
 _GRADED_TOGETHER = ("color", "clarity")
+# Beside a column for one of these, Natural heads another kind of inclusion.
+_INCLUSIONS = ("feather", "cloud", "crystal", "cavity", "chip", "needle", "pinpoint", "extrafacet", "indentednatural")
 _MOST_LISTED = 12
 _BY_VALUES = "from its values"
 
@@ -96,6 +98,8 @@ def find_columns(headers: Sequence[str], sample: pl.DataFrame, options: ReadingO
     absent = options.columns.keys() - named.keys()
     dismissed = frozenset(n for n, header in enumerate(headers) if meanings(header).keys() & absent & set(KINDS))
     free = [place for place in range(len(headers)) if place not in named.values() and place not in dismissed]
+    if any(header_key(header) in _INCLUSIONS for header in headers):
+        free = [place for place in free if header_key(headers[place]) != "natural"]
 
     suggested = [candidate for place in free for candidate in _suggested(place, headers[place], values[place])]
     kinds = {c.place: c.field for c in sorted(suggested, reverse=True) if c.field in KINDS}

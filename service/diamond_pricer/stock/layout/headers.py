@@ -37,7 +37,9 @@ _FILE_FIELDS = {
         "Lab-grown (yes or no)", "Lab Grown,Lab Created,Man Made,Manmade,Synthetic,LGD,CVD|Lab?,Is Lab,Lab,LG"
     ),
     "natural": FileField("Natural (yes or no)", "Natural,Is Natural,Natural?,Mined,Is Mined"),
-    "untreated": FileField("Untreated (yes or no)", "Untreated,No Treatment,Not Treated,Non Treated"),
+    "untreated": FileField(
+        "Untreated (yes or no)", "Untreated,No Treatment,Not Treated,Non Treated,Treatment Free,Enhancement Free"
+    ),
     "quantity": FileField(
         "Quantity",
         "Quantity,Pcs,Pieces,Parcel Stones,Parcel Stone Count,Stone Count,Parcel Count,Number of Stones"
@@ -65,6 +67,7 @@ HEADERS = {name: field.headers for name, field in _ALL_FIELDS.items() if field.h
 # With one of these, a header is about something else: Crown Height is not the stone's, nor Table Inclusion its table.
 _OTHER_SUBJECTS = frozenset(
     {"crown", "pavilion", "pav", "girdle", "culet", "star", "half", "angle", "ratio", "inclusion", "black", "open"}
+    | {"indented", "marks", "lines", "alternative", "equivalent", "media"}
     | {"url", "link", "image", "img", "photo", "video", "file", "filename", "pdf", "comment", "comments", "symbols"}
     | {"country", "city", "location", "mine", "rough", "phone", "email", "address"}
     | {"pair", "matching", "side", "metal", "gold", "ring"}

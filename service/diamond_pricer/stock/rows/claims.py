@@ -111,10 +111,10 @@ _DENIED = "|".join(
         rf"{_LIST} ?[:=?]? ?(?:no|n|none|false|0|nil|n/a|free|negative|tested|screened|no(?:t|ne) detected){_ENDS}",
         rf"\bpassed {_LIST} (?:screen|test)\w*",
         rf"\b(?:also|available) (?:available )?(?:in|as) {_LIST}",
-        rf"{_LIST}(?: \w+)? (?:also available|(?:available )?on request)",
+        rf"{_LIST}(?: \w+)? (?:also available|(?:available )?on request|alternatives?|equivalents?)",
         # Reports say this of most lab-grown stones.
         r"\bpost growth treatments?\b",
-        r"\benhanced (?:brilliance|sparkle|fire|light|video|image|photo)|非(?:培育|合成|人造)",
+        r"\benhanced (?:brilliance|sparkle|fire|light|video|image|photo|media|listing)|非(?:培育|合成|人造)",
     )
 )
 # Of a link, only the plain words of its path count. Its host and its random letters say nothing of one stone.

@@ -45,6 +45,10 @@ _PLACES = re.compile(
 _ORIGIN_CODES = {"N": Claim.NATURAL, "ND": Claim.NATURAL, "L": Claim.LAB_GROWN}
 # A spreadsheet's error, or what may be a misspelt origin.
 _SUSPECT = re.compile(r"(?i)^#|\blab|gro?wn|s[yi]nt|creat")
+# Words for a check that a stone is natural, for a proof of its source, and for a check that found nothing.
+_CHECKS = frozenset({"test", "tested", "testing", "screen", "screened", "screening", "check", "checked"})
+_PROOFS = frozenset({"verified", "report", "certificate"})
+_PASSED = re.compile(r"(?i)pass(?:ed)?|ok|clear|negative|done")
 _PARCEL = "This is a pair or a parcel. List each stone at its own weight."
 
 
@@ -112,6 +116,8 @@ class KindReader:
         self, column: pl.Series, place: int, name: str, messages: RowMessages
     ) -> tuple[Claims, RowMessages]:
         texts, which = cells.distinct(column)
+        if _reports_check(self.columns.headers[place], name):
+            texts = ["" if _PASSED.fullmatch(text.strip()) or _yes_or_no(text) is not None else text for text in texts]
         readings = [_read_cell(text, name, place in self.mixed) for text in texts]
         if None in readings:
             field = "treated" if name in ("treated", "untreated") else "origin"
@@ -134,6 +140,12 @@ class KindReader:
                 # Under Parcel, a 1 may be the count.
                 is_yes = [_yes_or_no(text) == 1 and not (claim == Claim.SEVERAL and text[0] == "1") for text in texts]
                 yield np.array(is_yes, np.int64)[which] * claim.value
+
+
+def _reports_check(header: str, name: str) -> bool:
+    """A yes under CVD Tested or Origin Verified says that the stone was looked at, and not what it is."""
+    words = header_words(header)
+    return bool(words & _CHECKS or (name in ("origin", "natural") and words & _PROOFS))
 
 
 def _names_lab_grown(header: str) -> bool:
