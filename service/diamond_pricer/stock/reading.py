@@ -14,10 +14,11 @@ from diamond_pricer.stock.layout.prices import Terms
 from diamond_pricer.stock.layout.settling import Layout, ask_for_origin, describe, settle_layout
 from diamond_pricer.stock.options import ReadingOptions
 from diamond_pricer.stock.rows import cells
-from diamond_pricer.stock.rows.claims import Claim, Claims, claims_of
+from diamond_pricer.stock.rows.claims import Claim
 from diamond_pricer.stock.rows.groups import find_grouped, with_blanks_refused
-from diamond_pricer.stock.rows.headings import Heading, read_legend, read_titles
+from diamond_pricer.stock.rows.headings import Heading, read_titles
 from diamond_pricer.stock.rows.merged import cleared, is_merged, with_earlier_refusals
+from diamond_pricer.stock.rows.notes import Notes
 from diamond_pricer.stock.rows.sections import Sections, find_dividers, repeats_header
 from diamond_pricer.stones.fields import Rows
 from diamond_pricer.stones.kinds import Floats, Task
@@ -97,8 +98,7 @@ class Reading:
         self.table, self.options, self._task = table, options, task
         self._title = read_titles([*table.titles, table.sheet or ""], table.footnotes)
         self._terms = Terms.read([*table.titles, *table.footnotes], options.currency)
-        self._legend = read_legend([*table.titles, *table.footnotes])
-        self._comments = {number: claims_of(text, describes=True) for number, text in table.comments.items()}
+        self._notes = Notes(table)
         # A row of units completes the header: Price, and under it $/ct.
         headers = [f"{header} {table.units.get(place, '')}".rstrip() for place, header in enumerate(table.headers)]
         try:
@@ -162,7 +162,7 @@ class Reading:
 
     def read(self, part: Part) -> Batch:
         layout, frame = part.layout, part.cells
-        said = self._claims_in_comments(part.numbers) | self._claims_by_legend(frame)
+        said = self._notes.claims(part.numbers, frame)
         stones = layout.stones.read(frame, part.sections, said)
         prices = layout.prices.reader.read(frame, stones.values["carat"], stones.messages)
         dividers = part.sections.dividers
@@ -219,17 +219,6 @@ class Reading:
             cause = f"Row {number:,} is a new header, from {quoted(next(filter(None, header)))} on. {error.cause}"
             raise StockFileError(cause + ("" if fix else " Put its stones in a file of their own."), fix) from None
         return layout
-
-    def _claims_in_comments(self, numbers: pl.Series) -> Claims:
-        if not self._comments:
-            return np.zeros(len(numbers), np.int64)
-        return np.array([self._comments.get(number, 0) for number in numbers], np.int64)
-
-    def _claims_by_legend(self, frame: pl.DataFrame) -> Claims:
-        starred = np.zeros(frame.height, bool)
-        for column in frame if self._legend else ():
-            starred |= cells.as_text(column).str.contains(r"^\s*\*|\*\s*$").fill_null(False).to_numpy()
-        return starred * np.int64(self._legend)
 
 
 def _without(part: Part, repeats: list[int]) -> Part:
