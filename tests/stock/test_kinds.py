@@ -433,3 +433,19 @@ def test_a_lab_grown_price_beside_another_gives_no_origin():
 def test_natural_among_other_inclusions_is_no_origin():
     assert Read(as_csv([[*HEADER, "Feather", "Natural"], [*STONE, "Y", "N"]])).kinds == [NATURAL]
     assert Read(as_csv([[*HEADER, "Feather", "Is Natural"], [*STONE, "Y", "N"]])).kinds == [GROWN]
+
+
+@pytest.mark.parametrize(
+    ("between", "footnote", "kinds"),
+    [
+        ("", "A-2 has a laser drill hole", [NATURAL, TREATED]),
+        ("", "A-2 is not treated", [NATURAL, NATURAL]),
+        ("", "Please note: above stones are clarity enhanced", [TREATED, TREATED]),
+        ("", "Stones are CVD grown", [GROWN, GROWN]),
+        ("", "Ask us about our lab-grown range", [NATURAL, NATURAL]),
+        (",,,,laser drilled\n", "", [TREATED, "missing", NATURAL]),
+    ],
+)
+def test_a_note_outside_a_stones_row_is_heeded(between, footnote, kinds):
+    content = f"Stock,Carat,Color,Clarity,Notes\nA-1,0.9,G,VS2,\n{between}A-2,1.2,G,VS2,\n{footnote}\n"
+    assert Read(content).kinds == kinds

@@ -162,7 +162,7 @@ class Reading:
 
     def read(self, part: Part) -> Batch:
         layout, frame = part.layout, part.cells
-        said = self._notes.claims(part.numbers, frame)
+        said = self._notes.claims(part.numbers, frame, layout.columns)
         stones = layout.stones.read(frame, part.sections, said)
         prices = layout.prices.reader.read(frame, stones.values["carat"], stones.messages)
         dividers = part.sections.dividers

@@ -112,6 +112,7 @@ _DENIED = "|".join(
         rf"\bpassed {_LIST} (?:screen|test)\w*",
         rf"\b(?:also|available) (?:available )?(?:in|as) {_LIST}",
         rf"{_LIST}(?: \w+)? (?:also available|(?:available )?on request|alternatives?|equivalents?)",
+        rf"\b(?:ask (?:us )?(?:about|for)|also (?:buy|sell|stock|carry|offer|supply)) (?:our )?{_LIST}",
         # Reports say this of most lab-grown stones.
         r"\bpost growth treatments?\b",
         r"\benhanced (?:brilliance|sparkle|fire|light|video|image|photo|media|listing)|非(?:培育|合成|人造)",

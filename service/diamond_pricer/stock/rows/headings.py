@@ -21,6 +21,10 @@ _STOCK_WORDS = (
 # The codes that could be nothing else as the name of a sheet or a section.
 _SHAPE_CODES = ("RD", "RBC", "OV", "MQ", "PS", "EM", "CU", "RAD")
 _FANCY_COLORS = r"\bfancy\W*(?:colou?r(?:ed|s)?|yellows?|pinks?|blues?|browns?)\b"
+_OF_ALL_STONES = (
+    r"(?i)\W*(?:(?:(?:please )?notes?(?: that)?|n\.?b|remarks?)\W+)?"
+    r"(?:the )?(?:all|these|above|(?:stones|diamonds) are)\b"
+)
 _LONGEST = 500
 
 
@@ -95,7 +99,7 @@ def read_titles(titles: Iterable[str], footnotes: Sequence[str]) -> Heading:
     """A footnote counts if it speaks of all the stones. Any other that speaks of lab-grown ones raises a doubt."""
     headings = [read_heading(title) for title in titles]
     for note in footnotes:
-        if re.match(r"(?i)\W*(?:notes?\W+)?(?:all|these|the above|above)\b", note):
+        if re.match(_OF_ALL_STONES, note):
             headings.append(read_heading(note.strip(" *†")))
     claims = Claim(0)
     for heading in headings:
