@@ -376,7 +376,7 @@ def test_a_star_says_what_the_legend_does(legend):
     assert Read(as_csv(rows)).kinds == [NATURAL, TREATED]
 
 
-@pytest.mark.parametrize("heading", ["Natural Fancy Shapes", "Mined stones from Canada", "NATURAL ROUNDS 1ct+"])
+@pytest.mark.parametrize("heading", ["Natural Top Makes", "Mined stones from Canada", "NATURAL ROUNDS 1ct+"])
 def test_any_heading_that_starts_with_natural_ends_the_lab_grown_stones(heading):
     assert Read(as_csv([HEADER, ["Lab Grown"], STONE, [heading], STONE])).kinds == [HEADING, GROWN, HEADING, NATURAL]
 
@@ -449,3 +449,8 @@ def test_natural_among_other_inclusions_is_no_origin():
 def test_a_note_outside_a_stones_row_is_heeded(between, footnote, kinds):
     content = f"Stock,Carat,Color,Clarity,Notes\nA-1,0.9,G,VS2,\n{between}A-2,1.2,G,VS2,\n{footnote}\n"
     assert Read(content).kinds == kinds
+
+
+def test_a_stone_under_fancy_shapes_is_not_taken_for_a_round():
+    rows = [[*HEADER, "Shape"], ["ROUNDS"], STONE, ["FANCY SHAPES"], [*STONE, "Oval"], STONE]
+    assert Read(as_csv(rows)).kinds == [HEADING, NATURAL, HEADING, NATURAL, "unreadable"]

@@ -21,6 +21,7 @@ _STOCK_WORDS = (
 # The codes that could be nothing else as the name of a sheet or a section.
 _SHAPE_CODES = ("RD", "RBC", "OV", "MQ", "PS", "EM", "CU", "RAD")
 _FANCY_COLORS = r"\bfancy\W*(?:colou?r(?:ed|s)?|yellows?|pinks?|blues?|browns?)\b"
+_FANCY_SHAPES = r"\bfancy\W*(?:shape|cut)[sd]?\b"
 _OF_ALL_STONES = (
     r"(?i)\W*(?:(?:(?:please )?notes?(?: that)?|n\.?b|remarks?)\W+)?"
     r"(?:the )?(?:all|these|above|(?:stones|diamonds) are)\b"
@@ -66,6 +67,9 @@ def read_heading(text: str) -> Heading:
         claims |= Claim.NATURAL
     if _names_only(_FANCY_COLORS, text):
         claims |= Claim.FANCY
+    if _names_only(_FANCY_SHAPES, text):
+        # This is no shape, so a stone that names none of its own is refused, and not taken for a round.
+        return Heading(claims, "fancy shapes")
     if text.strip().upper() in _SHAPE_CODES:
         return Heading(claims, SHAPE.name(SHAPE.rank(text) or 0))
     shapes = {shape.lower() for shape in re.findall(SHAPE_NAMED, text)}
