@@ -114,3 +114,21 @@ def test_one_model_for_both_origins_is_as_good_as_two(price_lists, tmp_path):
 def test_the_study_runs_on_a_dealers_file(price_lists, tmp_path, name):
     run("study", price_lists / f"{name}.csv", "--quick", "-o", tmp_path, *(LAB_GROWN if "lab" in name else ()))
     assert "Cut is left out" in (tmp_path / "report.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        *((name, ()) for name in ("natural-2022.parquet", "pycaret-diamonds.csv", "wholesale-2024.csv")),
+        *((name, LAB_GROWN) for name in ("lab-grown-2026.csv", "lab-grown-2026-second-seller.csv")),
+    ],
+)
+def test_a_real_list_is_read_whole_with_no_false_alarm(price_lists, tmp_path, name, options):
+    run("merge", price_lists / name, "-o", tmp_path / "merged.parquet", *options)
+    merged = pl.read_parquet(tmp_path / "merged.parquet")
+    origin = "lab-grown" if options else "natural"
+    alarms = merged.filter((pl.col("origin") != origin) | pl.col("treated").cast(pl.String).eq("true")).height
+    refused = (merged["status"] != "ok").mean()
+    print(f"\n{name}: {merged.height:,} rows, {alarms} false alarms, {refused:.2%} refused")
+    assert alarms == 0
+    assert refused < 0.01
