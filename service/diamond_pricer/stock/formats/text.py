@@ -29,7 +29,7 @@ from diamond_pricer.stock.formats.table import (
 from diamond_pricer.stock.layout.headers import HEADER_WITHIN, find_header
 from diamond_pricer.stock.options import ReadingOptions
 
-_BLOCK = 3_000_000
+_BLOCK = 2_000_000
 _LONGEST_LINE = 1_000_000
 # The header is looked for in this many characters.
 _TOP = 2_000_000
