@@ -67,7 +67,7 @@ def load_model(folder: Path) -> Model:
     graph = _read(folder, GRAPH, manifest.onnx.sha256)
     listings = _read(folder, LISTINGS, manifest.listings_sha256) if manifest.listings_sha256 else None
     try:
-        run = Runtime(graph, manifest.searches_neighbours)
+        run = Runtime(graph, manifest.searches_neighbours, is_served=True)
         answers = run(np.array([probe.row for probe in manifest.probes], np.float32))
         same = np.allclose(answers, [probe.answer for probe in manifest.probes], rtol=1e-4, atol=1e-5)
     except Exception as error:  # ONNX Runtime's errors share no narrower base

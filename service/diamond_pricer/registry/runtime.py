@@ -18,20 +18,20 @@ _CHUNK, _SEARCH_CHUNK = 1024, 64
 
 
 class Runtime:
-    def __init__(self, graph: bytes, searches_neighbours: bool = False) -> None:
-        self._graph, self._searches_neighbours = graph, searches_neighbours
+    def __init__(self, graph: bytes, searches_neighbours: bool = False, is_served: bool = False) -> None:
+        self._arguments = graph, searches_neighbours, is_served
         options = onnxruntime.SessionOptions()
         # The default pool is sized by the host's cores and spins, whatever a container's quota.
         options.intra_op_num_threads = 1
         self._chunk = _SEARCH_CHUNK if searches_neighbours else _CHUNK
-        # The arena keeps its peak for good, which is too much after a search.
-        options.enable_cpu_mem_arena = not searches_neighbours
+        # The arena saves time, but keeps its peak for good. That is too much for a search, or for training.
+        options.enable_cpu_mem_arena = is_served and not searches_neighbours
         options.log_severity_level = 4
         self._run = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"]).run
 
-    def __reduce__(self) -> tuple[type["Runtime"], tuple[bytes, bool]]:
+    def __reduce__(self) -> tuple[type["Runtime"], tuple[bytes, bool, bool]]:
         """So that a loaded model can be sent to another process."""
-        return Runtime, (self._graph, self._searches_neighbours)
+        return Runtime, self._arguments
 
     def __call__(self, rows: Rows) -> Rows:
         if not len(rows):
