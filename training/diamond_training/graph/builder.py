@@ -1,7 +1,7 @@
 """A small builder of ONNX graphs. Each takes rows of numbers and gives one matrix.
 
 In between, a tensor has a row for each quantity and a column for each stone. Picking and joining quantities then copies
-whole rows, which halves the time that a batch takes.
+whole rows, which is quicker for a batch.
 """
 
 from collections.abc import Callable, Sequence
